@@ -87,6 +87,7 @@ def train(
     event: str | None = None,
     time_unit: TimeUnit | None = None,
     event_values: Names = None,
+    competing: str | None = None,
     label: str | None = None,
     levels: Names = None,
     endpoint: str | None = None,

@@ -34,6 +34,7 @@ class Evidence(BaseModel):
     primary_metric: str | None = None
     chance: float | None = None
     metrics: dict[str, Estimate]
+    caveats: list[str] = Field(default=[], description="What limits these figures; the verdict repeats them.")
 
     @property
     def headline(self) -> str:
@@ -86,6 +87,8 @@ class ModelCard(BaseModel):
     covariates: list[str]
     labels: list[str] | None = None
     ordered: bool = False
+    clusters: dict[str, list[str]] = Field(default={}, description="Groups of the genes, for `--genes MODEL:CLUSTER`.")
+    embeds_samples: bool = Field(default=False, description="Whether the model holds training samples' expression.")
     input: InputScale
     evidence: Evidence
     adaptation: Adaptation | None = None

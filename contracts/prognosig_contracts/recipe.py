@@ -78,6 +78,7 @@ class Recipe(BaseModel):
     event: str | None = None
     time_unit: TimeUnit | None = None
     event_values: Names = []
+    competing: str | None = None
     label: str | None = None
     levels: Names = []
     endpoint: str | None = Field(default=None, max_length=200)
@@ -89,7 +90,7 @@ class Recipe(BaseModel):
 
     @model_validator(mode="after")
     def _has_one_outcome(self) -> Self:
-        survival_options = self.time or self.event or self.time_unit or self.event_values
+        survival_options = self.time or self.event or self.time_unit or self.event_values or self.competing
         if self.label and survival_options:
             raise ValueError("give either --label, or --time and --event, not both")
         if not self.label and not (self.time and self.event):

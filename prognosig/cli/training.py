@@ -9,7 +9,9 @@ from prognosig.cli.options import Clinical, GenesIn, Json, ModelName, Probes
 
 
 def train(
-    method: Annotated[str | None, Argument(metavar="METHOD", help="cox, coxnet, svm-rfe or celltype.")] = None,
+    method: Annotated[
+        str | None, Argument(metavar="METHOD", help="auto, cox, coxnet, formula, svm-rfe, celltype or secretome.")
+    ] = None,
     name: Annotated[str | None, Option(help="The name to register the model under.")] = None,
     expression: Annotated[list[Path] | None, Option(metavar="FILE", help="Repeat it for more layers.")] = None,
     clinical: Clinical = None,
@@ -20,6 +22,9 @@ def train(
     ] = None,
     event_values: Annotated[
         str | None, Option(metavar="A,B", help="The statuses that are events; others are censored.")
+    ] = None,
+    competing: Annotated[
+        str | None, Option(metavar="COL", help="Status of an event that prevents this one, such as death.")
     ] = None,
     label: Annotated[str | None, Option(metavar="COL", help="Grade, stage, cell type or another class.")] = None,
     levels: Annotated[str | None, Option(metavar="A+B,C", help="The classes to keep and merge, such as 1+2,3.")] = None,

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 
 from prognosig import PrognosigError
-from prognosig_training.export import bundle as exporter
+from prognosig_training.learners import graph
 from simulation import DRIVERS, SURVIVAL, cell_model, cells, fitted, grade_model, patients, risk_model
 
 
@@ -129,7 +129,7 @@ def test_fits_without_an_answer_name_the_column():
 
 
 def test_an_export_that_differs_from_the_pipeline_is_stopped(monkeypatch):
-    graph = exporter.linear_graph
-    monkeypatch.setattr(exporter, "linear_graph", lambda weights, bias: graph(weights.astype("f4").astype("f8"), bias))
+    constant = graph.numpy_helper.from_array
+    monkeypatch.setattr(graph.numpy_helper, "from_array", lambda x, name: constant(x.astype("f4").astype("f8"), name))
     with pytest.raises(PrognosigError, match="differs from the fitted one"):
         fitted("cox", *patients(), **SURVIVAL, genes=DRIVERS)

@@ -35,16 +35,21 @@ class Features:
 
 @dataclass(frozen=True)
 class Survival:
+    """Each `stratum` has its own baseline hazard. `competing` marks the censored whom another event removed."""
+
     years: Floats
     event: Flags
     patients: Ints
+    stratum: Ints | None = None
+    competing: Flags | None = None
 
     @property
-    def strata(self) -> Ints:
+    def kinds(self) -> Ints:
+        """What the folds are balanced by."""
         return self.event.astype(np.intp)
 
     def __getitem__(self, rows: Ints) -> Self:
-        return replace(self, years=self.years[rows], event=self.event[rows], patients=self.patients[rows])
+        return replace(self, **{name: values[rows] for name, values in vars(self).items() if values is not None})
 
 
 @dataclass(frozen=True)
@@ -57,7 +62,7 @@ class Labels:
     patients: Ints
 
     @property
-    def strata(self) -> Ints:
+    def kinds(self) -> Ints:
         return self.codes
 
     def __getitem__(self, rows: Ints) -> Self:

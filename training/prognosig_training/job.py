@@ -12,10 +12,11 @@ from prognosig_registry.store.publish import publish
 from prognosig_training.assembly.cohort import assemble
 from prognosig_training.assembly.gene_list import GeneList, listed_genes
 from prognosig_training.cohort import Cohort
+from prognosig_training.draft import Draft
 from prognosig_training.evaluation.nested import evaluate
 from prognosig_training.export.bundle import export, now, signature_of
 from prognosig_training.export.gene_table import gene_table
-from prognosig_training.figures import evidence_figure
+from prognosig_training.figures.evidence import evidence_figure
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
 
@@ -47,7 +48,8 @@ def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> t
     evaluation = evaluate(method.pipeline(cohort, recipe), cohort, method, recipe.seed, progress, check)
     bundle = export(evaluation, cohort, recipe, method, started)
     table = gene_table(signature_of(evaluation.fitted), cohort)
-    return bundle, {"genes.csv": table} | evidence_figure(evaluation, cohort, recipe.name)
+    draft = method.complete(Draft(bundle, {"genes.csv": table}), evaluation, cohort, recipe)
+    return draft.bundle, {**draft.files, **evidence_figure(evaluation, cohort, recipe.name)}
 
 
 def _describe(cohort: Cohort, name: str, progress: Progress) -> None:

@@ -1,5 +1,7 @@
 """The one way that samples are split: by patient."""
 
+from typing import Literal
+
 import numpy as np
 
 from prognosig_contracts.tables import Ints
@@ -12,8 +14,8 @@ def patient_folds(outcome: Outcome, folds: int, seed: int | list[int]) -> list[t
     Patients are dealt out by the rarest class that each has, which spreads every class over the folds.
     """
     _, patient = np.unique(outcome.patients, return_inverse=True)
-    has_class = np.zeros((patient.max() + 1, outcome.strata.max() + 1), dtype=bool)
-    has_class[patient, outcome.strata] = True
+    has_class = np.zeros((patient.max() + 1, outcome.kinds.max() + 1), dtype=bool)
+    has_class[patient, outcome.kinds] = True
     rarest = np.where(has_class, has_class.sum(axis=0), np.inf).argmin(axis=1)
     shuffled = np.random.default_rng(seed).permutation(len(rarest))
     folds = min(folds, len(rarest))
@@ -27,7 +29,9 @@ def evenly_spaced(count: int, most: int) -> Ints:
     return np.arange(0, count, -(-count // most))
 
 
-def fold_count(requested: int | None, outcome: Outcome) -> int:
+def fold_count(requested: int | Literal["loo"] | None, outcome: Outcome) -> int:
     """Five by default. With few donors of cells, every one of them is worth a fold of its own."""
     patients = len(np.unique(outcome.patients))
+    if requested == "loo":
+        return patients
     return min(patients, requested or (patients if patients <= 12 else 5))

@@ -3,6 +3,16 @@
 from .clinical import read_clinical
 from .expression import read_expression
 from .gene_lists import read_gene_list
+from .gene_sets import read_gene_sets
 from .sources import MEDIA_TYPES, Source, Upload, digest
 
-__all__ = ["MEDIA_TYPES", "Source", "Upload", "digest", "read_clinical", "read_expression", "read_gene_list"]
+__all__ = [
+    "MEDIA_TYPES",
+    "Source",
+    "Upload",
+    "digest",
+    "read_clinical",
+    "read_expression",
+    "read_gene_list",
+    "read_gene_sets",
+]

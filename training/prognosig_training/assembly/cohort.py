@@ -48,7 +48,7 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     _check_patients(len(set(patients)), group, cells=method.cells)
     covariates, terms = read_covariates(roster, recipe.covariates)
     candidates = candidate_genes(matrix, genes, roster.remarks)
-    columns = [outcome.years, outcome.strata] if isinstance(outcome, Survival) else [outcome.strata]
+    columns = [outcome.years, outcome.kinds] if isinstance(outcome, Survival) else [outcome.kinds]
     check_no_copy_of_outcome(matrix, candidates, [column.astype(float) for column in columns])
     sizes = (
         (roster.name(method.library_size), _library_sizes(roster, method.library_size)) if method.library_size else None

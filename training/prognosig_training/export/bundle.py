@@ -18,10 +18,9 @@ from prognosig_registry.frozen import LabelHead, Profile, RiskHead, Scoring, Tra
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_training.cohort import Cohort, Labels, Survival
 from prognosig_training.evaluation.nested import Evaluation
-from prognosig_training.export.graph import linear_graph
 from prognosig_training.export.heads import label_head, risk_head
 from prognosig_training.export.profile import fit_profile
-from prognosig_training.learners.base import LinearLearner
+from prognosig_training.learners.base import Learner
 from prognosig_training.methods import Method, SurvivalMethod
 from prognosig_training.splits import evenly_spaced
 
@@ -35,7 +34,7 @@ _RECORDED_OPTIONS = {"time", "event", "time_unit", "event_values", "label", "lev
 class Signature:
     """A fitted pipeline's learner, with its genes as positions in the cohort and how they were standardised."""
 
-    learner: LinearLearner
+    learner: Learner
     genes: Ints
     centre: Floats
     spread: Floats
@@ -53,7 +52,8 @@ def signature_of(fitted: Pipeline) -> Signature:
 def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Method, started: datetime) -> Bundle:
     signature, outcome = signature_of(evaluation.fitted), cohort.outcome
     learner = signature.learner
-    gene_weights = learner.weights_[: len(signature.genes)]
+    rows = evenly_spaced(len(cohort.features), _PARITY_SAMPLES)
+    gene_weights = learner.sensitivity(evaluation.fitted[:-1].transform(cohort.features[rows]))
     # Adding one amount to every class's score changes no probability.
     sensitivity = gene_weights - gene_weights.mean(axis=1, keepdims=True) * isinstance(outcome, Labels)
     profile = fit_profile(cohort, signature.genes, signature.centre, signature.spread, sensitivity)
@@ -79,6 +79,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         settings=recipe.model_dump(include=_RECORDED_OPTIONS, exclude_defaults=True)
         | method.model_dump(exclude_none=True),
         tuned=learner.tuned_,
+        embeds_samples=learner.embeds_samples,
         seed=recipe.seed,
         libraries=library_versions(),
         created=started,
@@ -90,7 +91,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         covariate_means=signature.clinical_means.tolist(),
         head=head,
     )
-    bundle = Bundle(card, scoring, linear_graph(learner.weights_, learner.intercepts_))
+    bundle = Bundle(card, scoring, learner.graph())
     check_parity(bundle, evaluation.fitted, cohort)
     return bundle
 

@@ -7,12 +7,16 @@ import numpy as np
 from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_training.cohort import Cohort, Labels
 from prognosig_training.export.bundle import Signature
+from prognosig_training.learners.base import LinearLearner
 
 
 def gene_table(signature: Signature, cohort: Cohort) -> bytes:
     """A score is the sum of `coefficient * (value - mean)`, with values on the model's transformed scale."""
     learner, terms = signature.learner, cohort.terms
     names = [*cohort.names(signature.genes), *terms]
+    if not isinstance(learner, LinearLearner):
+        plain = zip(names, signature.centre.tolist(), signature.spread.tolist(), strict=False)
+        return to_delimited(["gene", "mean", "deviation"], plain).encode()
     spread = np.r_[signature.spread, np.ones(len(terms))]
     coefficients = learner.weights_ / spread[:, None]
     columns: dict[str, Sequence[object]] = {

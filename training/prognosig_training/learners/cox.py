@@ -26,7 +26,9 @@ class PanelCox(LinearLearner):
 
     def _fit_panel(self, features: Features, outcome: Survival, panel: Ints) -> Self:
         # Clinical terms go first, so that it is a gene that yields when one repeats them.
-        fit = fit_cox(np.hstack([features.clinical, features.expression[:, panel]]), outcome.years, outcome.event)
+        fit = fit_cox(
+            np.hstack([features.clinical, features.expression[:, panel]]), outcome.years, outcome.event, outcome.stratum
+        )
         genes_first = np.roll(np.arange(len(fit.coefficients)), len(panel))
         self.fit_ = CoxFit(fit.coefficients[genes_first], fit.standard_errors[genes_first], fit.unbounded[genes_first])
         self.panel_, self.weights_, self.intercepts_ = panel, self.fit_.coefficients[:, None], np.zeros(1)
@@ -90,9 +92,9 @@ class ScreenedCox(PanelCox):
 
     def _ranked(self, features: Features, outcome: Survival, most: int) -> Ints:
         """The best gene is kept even if none passes, so that there is a model to call no better than chance."""
-        clinical = fit_cox(features.clinical, outcome.years, outcome.event)
+        clinical = fit_cox(features.clinical, outcome.years, outcome.event, outcome.stratum)
         offset = features.clinical @ clinical.coefficients
-        screen = screen_genes(features.expression, outcome.years, outcome.event, offset=offset)
+        screen = screen_genes(features.expression, outcome.years, outcome.event, outcome.stratum, offset=offset)
         p_values = np.where(screen.unbounded, np.nan, screen.p_values)
         passed = np.count_nonzero(p_values < self.p_value)
         return np.argsort(p_values, kind="stable")[: max(1, min(most, passed))]

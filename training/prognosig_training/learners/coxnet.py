@@ -34,7 +34,7 @@ class Coxnet(LinearLearner):
 
     def fit(self, features: Features, outcome: Survival) -> Self:
         free = features.clinical.shape[1]
-        self.clinical_fit_ = fit_cox(features.clinical, outcome.years, outcome.event)
+        self.clinical_fit_ = fit_cox(features.clinical, outcome.years, outcome.event, outcome.stratum)
         columns = np.ascontiguousarray(np.vstack([features.clinical.T, features.expression.T]))
         used, path = self._start(columns, outcome, np.arange(len(features)), free)
         penalties = path.largest_penalty * _GRID
@@ -54,7 +54,7 @@ class Coxnet(LinearLearner):
         """The columns that may be used, and a path over them."""
 
         def path_over(used: Floats, l1_ratio: float) -> CoxPath:
-            return CoxPath(used, outcome.years, outcome.event, rows=rows, free=free, l1_ratio=l1_ratio)
+            return CoxPath(used, outcome.years, outcome.event, outcome.stratum, rows=rows, free=free, l1_ratio=l1_ratio)
 
         if self.max_genes is None or self.max_genes >= len(columns) - free:
             return np.arange(len(columns)), path_over(columns, self.l1_ratio)
@@ -70,7 +70,7 @@ class Coxnet(LinearLearner):
     def _best_step(self, columns: Floats, outcome: Survival, free: int, penalties: Floats) -> int:
         folds = patient_folds(outcome, self.inner_folds, self.seed)
         paths = [self._start(columns, outcome, train, free) for train, _ in folds]
-        everyone = risk_sets(outcome.years, outcome.event)
+        everyone = risk_sets(outcome.years, outcome.event, outcome.stratum)
         terms = new_terms(everyone)
         gains: list[float] = []
         for step, penalty in enumerate(penalties):

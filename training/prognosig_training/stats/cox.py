@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from prognosig_contracts.tables import Flags, Floats
+from prognosig_contracts.tables import Flags, Floats, Ints
 from prognosig_training.stats.compiled import add_scaled, dot, in_blocks, kernel
 from prognosig_training.stats.likelihood import RiskSets, Terms, log_likelihood, new_terms, risk_set_means, risk_sets
 
@@ -38,9 +38,9 @@ class CoxFit:
         return 2 * ndtr(-np.abs(self.coefficients / self.standard_errors))
 
 
-def fit_cox(x: Floats, time: Floats, event: Flags) -> CoxFit:
+def fit_cox(x: Floats, time: Floats, event: Flags, stratum: Ints | None = None) -> CoxFit:
     """One model of all the columns of `x` (samples by columns)."""
-    sets = risk_sets(time, event)
+    sets = risk_sets(time, event, stratum)
     columns = np.ascontiguousarray((x[sets.order] - x.mean(axis=0)).T)
     fit = _empty_fit(x.shape[1])
     offset = np.zeros(len(x))
@@ -49,10 +49,16 @@ def fit_cox(x: Floats, time: Floats, event: Flags) -> CoxFit:
 
 
 def screen_genes(
-    x: Floats, time: Floats, event: Flags, *, offset: Floats | None = None, threads: int | None = None
+    x: Floats,
+    time: Floats,
+    event: Flags,
+    stratum: Ints | None = None,
+    *,
+    offset: Floats | None = None,
+    threads: int | None = None,
 ) -> CoxFit:
     """One model for each column of `x`, on top of a fixed linear predictor `offset`."""
-    sets = risk_sets(time, event)
+    sets = risk_sets(time, event, stratum)
     sorted_offset = np.zeros(len(x)) if offset is None else offset[sets.order]
     fit = _empty_fit(x.shape[1])
 

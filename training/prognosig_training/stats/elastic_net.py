@@ -22,6 +22,7 @@ class CoxPath:
         columns: Floats,
         time: Floats,
         event: Flags,
+        stratum: Ints | None = None,
         *,
         rows: Ints,
         free: int,
@@ -29,7 +30,7 @@ class CoxPath:
         tolerance: float = 1e-6,
     ) -> None:
         """`columns` is features by samples, and the fit uses the samples in `rows`."""
-        self._sets = risk_sets(time[rows], event[rows])
+        self._sets = risk_sets(time[rows], event[rows], None if stratum is None else stratum[rows])
         self._columns = columns.take(rows[self._sets.order], axis=1)
         self._free, self._l1_ratio, self._tolerance = free, l1_ratio, tolerance
         self._eta = np.zeros(len(rows))

@@ -1,0 +1,66 @@
+"""What every method has: its settings and a list of steps. Everything else is shared."""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat
+from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline, make_pipeline
+
+from prognosig_contracts.card import Task, TransformName
+from prognosig_contracts.recipe import Recipe, as_list
+from prognosig_training.cohort import Cohort
+from prognosig_training.draft import Draft
+from prognosig_training.splits import fold_count
+
+if TYPE_CHECKING:
+    from prognosig_training.evaluation.nested import Evaluation
+
+Count = Annotated[int, Field(ge=1)]
+Numbers = Annotated[list[PositiveFloat], BeforeValidator(as_list), Field(min_length=1, max_length=20)]
+
+
+class Method(BaseModel):
+    """The fields are what `--set` accepts."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    task: ClassVar[Task]
+    primary_metric: ClassVar[str]
+    cells: ClassVar[bool] = False
+    takes_covariates: ClassVar[bool] = False
+
+    folds: Annotated[int, Field(ge=2)] | Literal["loo"] | None = None
+    repeats: int = Field(default=3, ge=1, le=100)
+    inner_folds: Annotated[int, Field(ge=2, le=20)] | None = None
+    transform: Literal["auto"] | TransformName = "auto"
+    library_size: str | None = None
+
+    def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
+        """The list ends with `Standardise` and a `Learner`."""
+        raise NotImplementedError
+
+    def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
+        """Adds what is particular to this method to the model, its files or its report."""
+        return draft
+
+    def _inner_folds(self, cohort: Cohort) -> int:
+        return fold_count(self.inner_folds, cohort.outcome)
+
+    def pipeline(self, cohort: Cohort, recipe: Recipe) -> Pipeline:
+        return make_pipeline(*self.steps(cohort, recipe))
+
+
+class SurvivalMethod(Method):
+    task = "survival"
+    primary_metric = "c_index"
+    takes_covariates = True
+
+    horizons: Numbers = [1, 3, 5, 10]
+
+
+class LabelMethod(Method):
+    task = "classification"
+    primary_metric = "auc"
+
+    ordered: bool | None = None
+    priors: Literal["cohort", "equal"] = "cohort"
