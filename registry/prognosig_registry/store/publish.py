@@ -1,12 +1,8 @@
 """Logging a finished model as an MLflow run and registering it. The version is made last, or not at all."""
 
 import json
-import re
-import tempfile
-import time
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack, suppress
-from pathlib import Path
+from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from prognosig_contracts.card import ModelCard
@@ -14,8 +10,9 @@ from prognosig_registry.bundle import Bundle
 from prognosig_registry.flavour import BUNDLE_FOLDER, VERSION_FILE, write_mlflow_model
 from prognosig_registry.store.cache import keep
 from prognosig_registry.store.catalog import DIGEST_TAG, read_catalog
-from prognosig_registry.store.location import EXPERIMENT, Store
+from prognosig_registry.store.location import Store
 from prognosig_registry.store.promotion import alias_for_new_version
+from prognosig_registry.store.runs import evidence_metrics, log_values, open_run, quietly, staged
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -26,17 +23,13 @@ def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bun
     card = bundle.card
     with store.errors():
         client = store.client()
-        with store.lock(), ExitStack() as undo:
-            run = client.create_run(
-                _experiment(store, client), start_time=int(card.created.timestamp() * 1000), run_name=card.name
-            ).info
-            undo.callback(_quietly, client.set_terminated, run.run_id, "FAILED")
+        with store.lock(), open_run(store, client, card.name, card.created) as run, ExitStack() as undo:
             _log_card(client, run.run_id, card)
             digest = _log_files(store, client, run.run_id, bundle, artifacts)
             alias = alias_for_new_version(card, read_catalog(store))
             client.set_terminated(run.run_id)
             # By run, not by number: an interruption can fall between making the version and learning its number.
-            undo.callback(_quietly, _unregister, client, card.name, run.run_id)
+            undo.callback(quietly, _unregister, client, card.name, run.run_id)
             _create_name(client, card.name)
             version = client.create_model_version(
                 card.name,
@@ -57,44 +50,21 @@ def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bun
     return bundle.as_version(card.name, int(version.version), [alias] if alias else [])
 
 
-def _experiment(store: Store, client: "MlflowClient") -> str:
-    experiment = client.get_experiment_by_name(EXPERIMENT)
-    if experiment is None:
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        return client.create_experiment(EXPERIMENT, store.artifact_root, tags)
-    if experiment.lifecycle_stage == "deleted":
-        client.restore_experiment(experiment.experiment_id)
-    return experiment.experiment_id
-
-
 def _log_card(client: "MlflowClient", run_id: str, card: ModelCard) -> None:
-    from mlflow.entities import Metric, Param, RunTag
-
-    figures = {"samples": card.evidence.samples, "genes": len(card.genes)} | card.tuned
-    for name, estimate in card.evidence.metrics.items():
-        figures |= {name: estimate.value, f"{name}_lower": estimate.lower, f"{name}_upper": estimate.upper}
+    figures = evidence_metrics(card.evidence) | {"genes": len(card.genes)} | card.tuned
     parameters = {"method": card.method, "seed": card.seed, "scheme": card.evidence.scheme} | card.settings
     parameters |= {f"sha256.{role}": checksum for role, checksum in card.data.checksums.items()}
     tags = {"task": card.task, "endpoint": card.endpoint, "beats_chance": str(card.evidence.beats_chance).lower()}
     tags |= {f"version.{library}": version for library, version in card.libraries.items()}
-    now = int(time.time() * 1000)
-    client.log_batch(
-        run_id,
-        metrics=[Metric(re.sub(r"[^\w.-]+", "_", name), value, now, 0) for name, value in figures.items()],
-        params=[Param(name, str(value)[:6000]) for name, value in parameters.items()],
-        tags=[RunTag(name, value) for name, value in tags.items()],
-    )
+    log_values(client, run_id, figures, parameters, tags)
 
 
 def _log_files(
     store: Store, client: "MlflowClient", run_id: str, bundle: Bundle, artifacts: Mapping[str, bytes]
 ) -> str:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for name, content in artifacts.items():
-            (folder / name).write_bytes(content)
+    with staged(artifacts) as folder:
         digest = write_mlflow_model(bundle, folder / "model", run_id)
-        client.log_artifacts(run_id, scratch)
+        client.log_artifacts(run_id, str(folder))
         keep(store, folder / "model" / BUNDLE_FOLDER, digest)
     return digest
 
@@ -116,9 +86,3 @@ def _unregister(client: "MlflowClient", name: str, run_id: str) -> None:
             client.delete_model_version(name, version.version)
     if all(version.run_id == run_id for version in versions):
         client.delete_registered_model(name)
-
-
-def _quietly(step: Callable[..., object], *arguments: object) -> None:
-    """Cleaning up must not hide the error that made it necessary."""
-    with suppress(Exception):
-        step(*arguments)
