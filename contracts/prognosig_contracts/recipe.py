@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -20,7 +20,6 @@ from prognosig_contracts.errors import InputError, explain, suggest
 
 TimeUnit: TypeAlias = Literal["days", "months", "years"]
 MAX_RECIPE_BYTES = 1 << 20
-_REQUIRED = {"method": "a METHOD", "name": "--name", "expression": "--expression"}
 _FILE_OPTIONS = ("expression", "clinical", "genes", "probes")
 
 
@@ -60,20 +59,45 @@ def _without_numpy(settings: object) -> object:
 
 Names: TypeAlias = Annotated[list[str], BeforeValidator(as_list)]
 
+Name: TypeAlias = Annotated[str, AfterValidator(check_name)]
+# An option's title is what `--help` calls its value. FILE marks a path, and dots an option that may be repeated.
+File: TypeAlias = Annotated[Any, Field(title="FILE")]
+Files: TypeAlias = Annotated[list[Any], BeforeValidator(_wrapped), Field(title="FILE...")]
+FileOrName: TypeAlias = Annotated[Any, Field(title="FILE|NAME")]
+Conditions: TypeAlias = Annotated[list[str], BeforeValidator(_as_conditions), Field(title="COL=VALUE...")]
 
-class Recipe(BaseModel):
+
+class Options(BaseModel):
     """The file options take a path, or from Python a DataFrame or AnnData."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, frozen=True)
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True, frozen=True, allow_inf_nan=False)
 
+
+class GeneOptions(Options):
+    genes: FileOrName = Field(default=None, description="A gene list, an expression file, a built-in panel or a model.")
+    genes_where: str | None = Field(default=None, title="COL=VALUE", description="Only these rows of a gene table.")
+
+    @model_validator(mode="after")
+    def _has_a_table(self) -> Self:
+        if self.genes_where and self.genes is None:
+            raise ValueError("--genes-where needs a table of genes, given with --genes")
+        return self
+
+
+class CohortOptions(GeneOptions):
+    expression: Files = Field(min_length=1, description="Repeat it for more layers.")
+    clinical: File = Field(default=None, description="A table of clinical data, one row a sample or patient.")
+    where: Conditions = Field(default=[], description="Keep these samples; also COL!=VALUE.")
+    group: str | None = Field(default=None, title="COL", description="The patient column, if not evident; or none.")
+    genes_in: Literal["rows", "columns"] | None = Field(
+        default=None, description="Needed only when a table could be read either way."
+    )
+    probes: File = Field(default=None, description="A probe-to-gene table, for array data.")
+
+
+class Recipe(CohortOptions):
     method: str
-    name: Annotated[str, AfterValidator(check_name)]
-    expression: Annotated[list[Any], BeforeValidator(_wrapped), Field(min_length=1)]
-    clinical: Any = None
-    genes: Any = None
-    genes_where: str | None = None
-    probes: Any = None
-    genes_in: Literal["rows", "columns"] | None = None
+    name: Name
     time: str | None = None
     event: str | None = None
     time_unit: TimeUnit | None = None
@@ -83,8 +107,6 @@ class Recipe(BaseModel):
     levels: Names = []
     endpoint: str | None = Field(default=None, max_length=200)
     covariates: Names = []
-    group: str | None = None
-    where: Annotated[list[str], BeforeValidator(_as_conditions)] = []
     set: Annotated[dict[str, JsonValue], BeforeValidator(_without_numpy)] = {}
     seed: int = Field(default=0, ge=0, lt=2**32)
 
@@ -97,21 +119,32 @@ class Recipe(BaseModel):
             raise ValueError("name the outcome with --time COL --event COL, or with --label COL")
         if self.levels and not self.label:
             raise ValueError("--levels needs --label")
-        if self.genes_where and self.genes is None:
-            raise ValueError("--genes-where needs a table of genes, given with --genes")
         return self
 
 
-def make_recipe(options: Mapping[str, Any]) -> Recipe:
-    given = {key: value for key, value in options.items() if value is not None}
-    for key in sorted(given.keys() - Recipe.model_fields.keys()):
-        raise InputError(f"There is no training option '{key}'. {suggest(key, Recipe.model_fields)}")
-    if missing := [flag for key, flag in _REQUIRED.items() if key not in given]:
-        raise InputError(f"Training needs {' and '.join(missing)}. `prognosig train --help` lists the options.")
+Kind = TypeVar("Kind", bound=Options)
+
+
+def flag_of(option: str) -> str:
+    return f"--{option.replace('_', '-')}"
+
+
+def parse_options(kind: type[Kind], options: Mapping[str, Any], command: str) -> Kind:
+    """An option that is None takes its default."""
+    given, fields = {key: value for key, value in options.items() if value is not None}, kind.model_fields
+    for key in sorted(given.keys() - fields.keys()):
+        raise InputError(f"`{command}` has no option '{key}'. {suggest(key, fields)}")
+    if missing := [key for key, field in fields.items() if field.is_required() and key not in given]:
+        needed = " and ".join(f"a {key.upper()}" if key in ("method", "model") else flag_of(key) for key in missing)
+        raise InputError(f"`{command}` needs {needed}. `prognosig {command} --help` lists the options.")
     try:
-        return Recipe.model_validate(given)
+        return kind.model_validate(given)
     except ValidationError as error:
-        raise InputError(f"The training options are incomplete or wrong: {explain(error)}.") from None
+        raise InputError(f"The options of `{command}` are incomplete or wrong: {explain(error)}.") from None
+
+
+def make_recipe(options: Mapping[str, Any]) -> Recipe:
+    return parse_options(Recipe, options, "train")
 
 
 def read_recipes(path: Path, folder: Path | None = None, overrides: Mapping[str, Any] | None = None) -> list[Recipe]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from prognosig_contracts.card import ModelCard, TrainingData
 from prognosig_contracts.errors import InputError
 from prognosig_contracts.files import read_clinical, read_gene_list
-from prognosig_contracts.recipe import Recipe
+from prognosig_contracts.recipe import GeneOptions
 from prognosig_registry.store.cache import fetch
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
@@ -33,7 +33,7 @@ class GeneList:
         data.remarks.append(f"The evidence holds only if {name} was trained on none of these patients.")
 
 
-def listed_genes(recipe: Recipe, store: Store) -> GeneList | None:
+def listed_genes(recipe: GeneOptions, store: Store) -> GeneList | None:
     source, model = recipe.genes, None
     if source is None:
         return None

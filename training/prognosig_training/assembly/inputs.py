@@ -3,21 +3,24 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from prognosig_contracts.errors import InputError
 from prognosig_contracts.files import Source, read_clinical, read_expression
 from prognosig_contracts.files.sources import path_of
 from prognosig_contracts.joining import clinical_rows, joined_columns
-from prognosig_contracts.recipe import Recipe
+from prognosig_contracts.recipe import CohortOptions, Recipe
 from prognosig_contracts.tables import Matrix, Table
 from prognosig_training.assembly.covariates import split_covariate
 from prognosig_training.assembly.expression import one_matrix, without_clinical_columns
 from prognosig_training.assembly.patients import PATIENT_COLUMNS
 from prognosig_training.assembly.roster import Roster, split_condition
-from prognosig_training.methods import Method
+
+if TYPE_CHECKING:
+    from prognosig_training.methods import Method
 
 
-def read_inputs(recipe: Recipe, method: Method, genes: Sequence[str] | None) -> tuple[Matrix, Roster, int]:
+def read_inputs(recipe: Recipe, method: "Method", genes: Sequence[str] | None) -> tuple[Matrix, Roster, int]:
     """The expression, its samples' clinical data, and how many samples were read."""
     outcome = [name for name in (recipe.time, recipe.event, recipe.label) if name]
     covariates = [split_covariate(text)[0] for text in recipe.covariates]
@@ -25,15 +28,21 @@ def read_inputs(recipe: Recipe, method: Method, genes: Sequence[str] | None) -> 
         raise InputError(
             f"'{both.pop()}' is the outcome, so it cannot also be a covariate. Leave it out of --covariates."
         )
-    conditions = [split_condition(condition)[0] for condition in recipe.where]
-    used = [name for name in (*outcome, *covariates, *conditions, recipe.group, method.library_size) if name]
+    return read_joined(recipe, genes, outcome, [*covariates, method.library_size])
 
+
+def read_joined(
+    recipe: CohortOptions, genes: Sequence[str] | None, outcome: Sequence[str], others: Sequence[str | None] = ()
+) -> tuple[Matrix, Roster, int]:
+    """`outcome` and `others` are the clinical columns that will be used."""
+    conditions = [split_condition(condition)[0] for condition in recipe.where]
+    used = [name for name in (*outcome, *others, *conditions, recipe.group) if name]
     check_rereadable(*recipe.expression, recipe.clinical, recipe.probes)
     # Only its ids are needed yet: they tell which way round the expression is.
     known = read_clinical(recipe.clinical).ids if recipe.clinical is not None else ()
     layers = [_read_layer(source, recipe, known, genes) for source in recipe.expression]
     table = None if recipe.clinical is None else read_clinical(recipe.clinical, known_samples=layers[0].samples)
-    if table is None and not any(set(layer.annotations) - set(PATIENT_COLUMNS) for layer in layers):
+    if outcome and table is None and not any(set(layer.annotations) - set(PATIENT_COLUMNS) for layer in layers):
         raise InputError(
             f"{layers[0].source} has no clinical data of its own. Give the outcome's table with --clinical."
         )
@@ -65,12 +74,12 @@ def roster_of(matrix: Matrix, table: Table | None, used: Sequence[str]) -> Roste
     return roster
 
 
-def _is_also_clinical(source: Source, recipe: Recipe) -> bool:
+def _is_also_clinical(source: Source, recipe: CohortOptions) -> bool:
     paths = [path.resolve() for one in (source, recipe.clinical) if (path := path_of(one))]
     return source is recipe.clinical or (len(paths) == 2 and paths[0] == paths[1])
 
 
-def _read_layer(source: Source, recipe: Recipe, known: Sequence[str], genes: Sequence[str] | None) -> Matrix:
+def _read_layer(source: Source, recipe: CohortOptions, known: Sequence[str], genes: Sequence[str] | None) -> Matrix:
     if (also_clinical := _is_also_clinical(source, recipe)) and genes is None:
         raise InputError("One table is both --expression and --clinical. Say which columns are genes with --genes.")
     return read_expression(

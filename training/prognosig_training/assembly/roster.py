@@ -39,7 +39,7 @@ class Roster:
         self.rows = rows
         if not rows:
             reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.dropped.items())
-            raise InputError(f"No sample is left to train on: {reasons}. Check the columns and conditions you named.")
+            raise InputError(f"No sample is left: {reasons}. Check the columns and conditions you named.")
 
 
 def drop_unmeasured(roster: Roster, matrix: Matrix) -> None:
