@@ -13,6 +13,7 @@ from prognosig_contracts.errors import InputError
 from prognosig_contracts.files.sources import path_of
 from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_registry.scoring.output import write_whole
+from prognosig_training.assembly.gene_list import GeneList
 from prognosig_training.figures.style import as_png
 
 
@@ -21,6 +22,7 @@ class Result:
     """The first of `tables` is the main one. Their indexes are not written, so everything is in columns.
 
     Tables that name samples or hold their values go in `per_sample`, which is returned and saved but never logged.
+    `selected` is what the result stands for when it is given as `genes`.
     """
 
     tables: Mapping[str, pd.DataFrame]
@@ -28,6 +30,7 @@ class Result:
     summary: Mapping[str, float]
     remarks: Sequence[str] = ()
     per_sample: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    selected: GeneList | None = None
     name: str = ""
     run_id: str | None = None
 
@@ -44,7 +47,8 @@ class Result:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """What is logged."""
-        return _as_csv(self.tables) | {f"{name}.png": as_png(figure) for name, figure in self.figures.items()}
+        files = _as_csv(self.tables) | {f"{name}.png": as_png(figure) for name, figure in self.figures.items()}
+        return files | ({"selected.txt": self.selected.as_text().encode()} if self.selected else {})
 
     def logged_as(self, run_id: str) -> Self:
         return replace(self, run_id=run_id)

@@ -14,6 +14,7 @@ from prognosig_contracts.files.sources import is_anndata, is_frame, path_of
 from prognosig_contracts.recipe import CohortOptions, Name, Options
 from prognosig_registry.store.location import Store
 from prognosig_registry.store.runs import log_run
+from prognosig_training.assembly.gene_list import listed_genes
 from prognosig_training.assembly.inputs import check_rereadable
 from prognosig_training.assembly.samples import Samples, read_samples
 from prognosig_training.progress import Progress
@@ -45,8 +46,8 @@ class Analysis(Options):
         for role, source in sources.items():
             if is_frame(source) or is_anndata(source) or ((path := path_of(source)) and path.exists()):
                 parameters[f"sha256.{role}"] = digest(source)
-            elif isinstance(source, str):
-                parameters[role] = source
+            elif isinstance(source, str | Result):
+                parameters[role] = source if isinstance(source, str) else f"{source.name}, run {source.run_id}"
         tags = {"task": "analysis", "analysis": self.command()}
         run_id = log_run(
             store, name, metrics=result.summary, parameters=parameters, tags=tags, files=result.files, started=started
@@ -72,5 +73,6 @@ class CohortAnalysis(Analysis, CohortOptions):
 
     def samples(self, *columns: str | None, cells: bool = False) -> Samples:
         """Those that pass `--where`. `columns` are the clinical columns that will be used."""
-        used = [column for column in columns if column]
-        return read_samples(self, Store.from_environment(), used, transform=self.transform, cells=cells)
+        listed = listed_genes(self, Store.from_environment())
+        genes = listed.genes if listed else None
+        return read_samples(self, genes, columns, transform=self.transform, cells=cells).where(self.where)

@@ -9,6 +9,7 @@ from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.genes import name_features
 from prognosig_contracts.recipe import FileOrName, GeneOptions
 from prognosig_registry.store.location import Store
+from prognosig_training.analyses._options import Fdr
 from prognosig_training.analyses.base import Analysis
 from prognosig_training.assembly.gene_list import listed_genes
 from prognosig_training.figures.enrichment import enrichment_figure
@@ -23,7 +24,7 @@ class Enrichment(Analysis, GeneOptions):
     background: FileOrName = Field(description="The genes that were measured: their list, or the expression file.")
     gene_sets: FileOrName = Field(default=HALLMARK, description="A GMT file, or hallmark.")
     min_size: int = Field(default=5, ge=1, description="Sets with fewer measured genes are not tested.")
-    fdr: float = Field(default=0.05, gt=0, le=1, description="The false discovery rate.")
+    fdr: Fdr = 0.05
 
     def run(self, progress: Progress) -> Result:
         store = Store.from_environment()

@@ -60,11 +60,16 @@ class Classes:
 
 
 def _merged(categories: Categories, entries: Sequence[str], column: str) -> dict[str, str]:
-    """The class of each level, from entries such as `3`, `1+2`, `I-III` or `immune=Bcell+Tcell`."""
+    """The class of each level, from entries such as `3`, `1+2`, `I-III`, `immune=Bcell+Tcell` or `other=*`."""
     classes: list[tuple[str, list[str]]] = []
+    rest: list[str] | None = None
     for entry in entries:
         name, _, spelled = entry.rpartition("=") if categories.find(entry) is None else ("", "", entry)
         members = _members(categories, spelled)
+        if not members and spelled.strip() == "*" and rest is None:
+            rest = []
+            classes.append((name.strip() or "other", rest))
+            continue
         if not members:
             raise InputError(
                 f"In --levels, '{entry}' is not a level of '{column}', nor levels joined by + (or a range such as "
@@ -74,6 +79,9 @@ def _merged(categories: Categories, entries: Sequence[str], column: str) -> dict
     listed = Counter(level for _, members in classes for level in members)
     if repeated := [level for level, count in listed.items() if count > 1]:
         raise InputError(f"--levels names {some(repeated)} twice. Put each level in one class.")
+    if rest is not None:
+        rest += [level for level in categories.levels if level not in listed]
+        classes = [named for named in classes if named[1]]
     if categories.scale:
         classes.sort(key=lambda named: categories.levels.index(named[1][0]))
     return {level: name for name, members in classes for level in members}

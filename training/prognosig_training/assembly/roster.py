@@ -1,7 +1,9 @@
 """Which samples are still in the cohort, and why each of the others is not."""
 
+import copy
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -23,6 +25,11 @@ class Roster:
     @property
     def ids(self) -> list[str]:
         return [self._samples[row] for row in self.rows]
+
+    def copy(self) -> Self:
+        other = copy.copy(self)
+        other.dropped, other.remarks = dict(self.dropped), list(self.remarks)
+        return other
 
     def name(self, column: str) -> str:
         return find_column(column, self.columns, self._source)

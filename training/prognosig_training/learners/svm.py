@@ -1,6 +1,6 @@
 """Linear SVMs on a gene panel whose size is chosen, and whose probabilities are calibrated, in inner folds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -58,7 +58,11 @@ class Machines:
 
 
 class PanelSvm(LinearLearner):
-    """Chooses the panel size and cost with the lowest calibrated log loss. Subclasses say how genes are picked."""
+    """Chooses the panel size and cost with the lowest calibrated log loss. Subclasses say how genes are picked.
+
+    `screen` narrows the genes for a fold's patients. It runs in the inner folds too: genes chosen with their held-out
+    labels would make the probabilities overconfident.
+    """
 
     def __init__(
         self,
@@ -67,21 +71,23 @@ class PanelSvm(LinearLearner):
         equal_priors: bool = False,
         inner_folds: int = 5,
         seed: int = 0,
+        screen: Callable[[Ints, Ints], Ints] | None = None,
     ) -> None:
         self.max_genes, self.costs, self.equal_priors = max_genes, costs, equal_priors
-        self.inner_folds, self.seed = inner_folds, seed
+        self.inner_folds, self.seed, self.screen = inner_folds, seed, screen
 
     def panels(self, expression: Floats, labels: Labels, cost: float, sizes: Sequence[int]) -> Iterator[Panel]:
         """One panel for each of the falling `sizes`."""
         raise NotImplementedError
 
     def fit(self, features: Features, labels: Labels) -> Self:
-        x = features.expression
+        genes, x = self._screened(features, labels)
         most = min(self.max_genes, x.shape[1])
         sizes = [most, *(size for size in reversed(_PANEL_SIZES) if size < most)]
         scores = np.empty((len(self.costs), len(sizes), len(x), len(labels.names)))
         for train, test in patient_folds(labels, self.inner_folds, self.seed):
-            known, held_out = x[train], x[test]
+            _, screened = self._screened(features, labels[train])
+            known, held_out = screened[train], screened[test]
             for by_size, cost in zip(scores, self.costs, strict=True):
                 for out, panel in zip(by_size, self.panels(known, labels[train], cost, sizes), strict=True):
                     out[test] = held_out[:, panel.genes] @ panel.weights + panel.intercepts
@@ -89,14 +95,20 @@ class PanelSvm(LinearLearner):
         cost_index, size_index = best = min(calibrations, key=lambda index: calibrations[index].log_loss)
         *_, panel = self.panels(x, labels, self.costs[cost_index], sizes[: size_index + 1])
         calibration = calibrations[best]
-        self.panel_, self.weights_ = panel.genes, calibration.slope * panel.weights
+        self.panel_, self.weights_ = genes[panel.genes], calibration.slope * panel.weights
         self.intercepts_ = calibration.slope * panel.intercepts + calibration.offsets
         if self.equal_priors:
             counts = np.bincount(labels.codes, minlength=len(labels.names))
             # A class that this fold lacks must stay improbable.
             self.intercepts_ -= np.log(np.where(counts > 0, counts, len(x)))
         self.tuned_ = {"panel_size": len(panel.genes), "cost": self.costs[cost_index]}
+        if self.screen:
+            self.tuned_["screened_genes"] = len(genes)
         return self
+
+    def _screened(self, features: Features, training: Labels) -> tuple[Ints, Floats]:
+        genes = self.screen(features.genes, training.patients) if self.screen else np.arange(len(features.genes))
+        return genes, features.keeping(genes).expression
 
 
 class RecursiveSvm(PanelSvm):
