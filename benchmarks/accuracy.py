@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from common import DATA, ROOT, print_table
-from prognosig_contracts.card import Evidence
+from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.recipe import Recipe, read_recipes
 from prognosig_registry.store.location import Store
 from prognosig_training.assembly.cohort import assemble

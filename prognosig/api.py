@@ -46,9 +46,10 @@ class Model:
         *,
         genes_in: GenesIn = None,
         probes: Source | None = None,
+        explain: bool = False,
     ) -> "DataFrame":
         """One row a sample. A refused sample has status `refused`, no answer, and the reason in `notes`."""
-        response = self.respond(data, clinical=clinical, genes_in=genes_in, probes=probes)
+        response = self.respond(data, clinical=clinical, genes_in=genes_in, probes=probes, explain=explain)
         return as_frame(response, self.bundle.scoring.head)
 
     def respond(
@@ -58,6 +59,7 @@ class Model:
         *,
         genes_in: GenesIn = None,
         probes: Source | None = None,
+        explain: bool = False,
     ) -> PredictResponse:
         """The same answers as `predict`, as the dictionary that the HTTP service returns."""
         scorer, sources = self._scorer, list(data) if isinstance(data, list | tuple) else [data]
@@ -69,7 +71,7 @@ class Model:
             genes_in=genes_in,
             probes=probes,
         )
-        return scorer.respond(batch)
+        return scorer.respond(batch, explain=explain)
 
 
 def load(model: str) -> Model:

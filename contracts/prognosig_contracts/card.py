@@ -5,42 +5,12 @@ from typing import Literal, TypeAlias
 
 from pydantic import BaseModel, Field, JsonValue
 
-from prognosig_contracts.predictions import ModelStamp
+from prognosig_contracts.evidence import Evidence, Validation
+from prognosig_contracts.predictions import ModelStamp, ProbabilityKind
 
 Task: TypeAlias = Literal["survival", "classification"]
 Units: TypeAlias = Literal["counts", "linear", "log", "z-score"]
 TransformName: TypeAlias = Literal["none", "log2", "log-cpm", "log-cp10k", "rank"]
-
-
-class Estimate(BaseModel):
-    """A figure with its 95% interval."""
-
-    value: float
-    lower: float
-    upper: float
-
-    def __str__(self) -> str:
-        return f"{self.value:.3f} (95% interval {self.lower:.3f} to {self.upper:.3f})"
-
-
-class Evidence(BaseModel):
-    """Accuracy on samples that the model under test had not seen."""
-
-    scheme: str
-    samples: int
-    patients: int | None = Field(default=None, description="Null when no patient column was known.")
-    events: int | None = None
-    beats_chance: bool = Field(description="Whether the primary metric's lower bound is above `chance`.")
-    primary_metric: str | None = None
-    chance: float | None = None
-    metrics: dict[str, Estimate]
-    caveats: list[str] = Field(default=[], description="What limits these figures; the verdict repeats them.")
-
-    @property
-    def headline(self) -> str:
-        if self.primary_metric is None:
-            return "not measured"
-        return f"{self.primary_metric} {self.metrics[self.primary_metric]}"
 
 
 class InputScale(BaseModel):
@@ -83,14 +53,17 @@ class ModelCard(BaseModel):
     task: Task
     method: str
     endpoint: str
+    competing: str | None = Field(default=None, description="The column of the competing event, if there is one.")
     genes: list[str]
     covariates: list[str]
+    stratum: str | None = Field(default=None, description="A clinical column that each sample must come with.")
     labels: list[str] | None = None
     ordered: bool = False
     clusters: dict[str, list[str]] = Field(default={}, description="Groups of the genes, for `--genes MODEL:CLUSTER`.")
     embeds_samples: bool = Field(default=False, description="Whether the model holds training samples' expression.")
     input: InputScale
     evidence: Evidence
+    validations: list[Validation] = Field(default=[], description="Given by the registry.")
     adaptation: Adaptation | None = None
     data: TrainingData
     settings: dict[str, JsonValue]
@@ -99,11 +72,25 @@ class ModelCard(BaseModel):
     libraries: dict[str, str]
     created: datetime
 
+    @property
+    def probability_kind(self) -> ProbabilityKind:
+        """Only death from any cause has nothing that competes with it."""
+        if self.competing:
+            return "cumulative incidence"
+        return "overall survival" if self.endpoint.casefold() == "overall survival" else "net risk"
+
+    @property
+    def beats_chance(self) -> bool:
+        """An adapted model has no evidence but its validations."""
+        if self.adaptation and self.validations:
+            return all(one.evidence.beats_chance for one in self.validations)
+        return self.evidence.beats_chance
+
     def stamp(self) -> ModelStamp:
         """The part of the card that heads every answer."""
-        stamp = ModelStamp(
-            name=self.name, version=self.version, endpoint=self.endpoint, beats_chance=self.evidence.beats_chance
-        )
+        stamp = ModelStamp(name=self.name, version=self.version, endpoint=self.endpoint, beats_chance=self.beats_chance)
+        if self.task == "survival":
+            stamp["probability_kind"] = self.probability_kind
         if self.input.cohort_relative:
             stamp["cohort_relative"] = True
         if self.adaptation:

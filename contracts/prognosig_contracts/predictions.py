@@ -15,6 +15,8 @@ NoteCode: TypeAlias = Literal[
     "missing_covariates",
     "imputed_covariate",
 ]
+ProbabilityKind: TypeAlias = Literal["overall survival", "net risk", "cumulative incidence"]
+RiskGroup: TypeAlias = Literal["low", "intermediate", "high"]
 
 
 class Note(TypedDict):
@@ -23,7 +25,7 @@ class Note(TypedDict):
 
 
 class SurvivalPoint(TypedDict):
-    """The chance of being free of the endpoint at `years`, with its 95% interval."""
+    """A probability at `years`, with its 95% interval."""
 
     years: float
     probability: float
@@ -31,16 +33,27 @@ class SurvivalPoint(TypedDict):
     upper: float
 
 
+class Driver(TypedDict):
+    """A gene's part in the risk score, or in the log odds of the label against the next most probable."""
+
+    gene: str
+    contribution: float
+    z_score: float
+
+
 class Answer(TypedDict, total=False):
-    """A survival model fills the first four fields and a label model the rest."""
+    """A survival model fills the fields before `label`, and a label model the rest. `drivers` come on request."""
 
     risk_score: float
     risk_percentile: int
-    risk_group: Literal["low", "high"]
+    risk_group: RiskGroup
+    borderline: bool
     survival: list[SurvivalPoint]
+    cumulative_incidence: list[SurvivalPoint]
     label: str
     probabilities: dict[str, float]
     plausible_labels: list[str]
+    drivers: list[Driver]
 
 
 class Prediction(Answer):
@@ -56,6 +69,7 @@ class ModelStamp(TypedDict):
     version: int | None
     endpoint: str
     beats_chance: bool
+    probability_kind: NotRequired[ProbabilityKind]
     cohort_relative: NotRequired[bool]
     adapted_from: NotRequired[str]
 

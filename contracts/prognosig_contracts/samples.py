@@ -41,6 +41,7 @@ class PredictRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     samples: list[Sample] = Field(min_length=1, max_length=MAX_SAMPLES, fail_fast=True)
+    explain: bool = Field(default=False, description="Adds the genes that drove each answer.")
 
 
 class ProfileRequest(PredictRequest):

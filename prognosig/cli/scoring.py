@@ -20,6 +20,7 @@ def predict(
     ] = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
+    explain: Annotated[bool, Option("--explain", help="Add the genes that drove each answer.")] = False,
     json: Json = False,
 ) -> None:
     """Score samples. Prints CSV; exits with 3 if some samples were refused."""
@@ -30,7 +31,7 @@ def predict(
     if output:
         check_destination(output, [*files, clinical, probes])
     loaded = api.load(model)
-    response = loaded.respond(list(files), clinical=clinical, genes_in=genes_in, probes=probes)
+    response = loaded.respond(list(files), clinical=clinical, genes_in=genes_in, probes=probes, explain=explain)
     head = loaded.bundle.scoring.head
     if output:
         write_whole(output, render(response, head, output.suffix))

@@ -58,7 +58,8 @@ def write_mlflow_model(bundle: Bundle, folder: Path, run_id: str) -> str:
 
     scoring = bundle.scoring
     inputs = [ColSpec("double", gene, required=False) for gene in scoring.profile.genes]
-    inputs += [ColSpec("string" if one.levels else "double", one.name, required=False) for one in scoring.covariates]
+    clinical = [one for one in (*scoring.covariates, scoring.stratum) if one]
+    inputs += [ColSpec("string" if one.levels else "double", one.name, required=False) for one in clinical]
     outputs: list[Any] = [ColSpec(kind, name) for name, kind in column_types(scoring.head).items()]
     signature = ModelSignature(Schema([ColSpec("string", "id", required=False), *inputs]), Schema(outputs))
     # This tells MLflow that the model checks its own input. Otherwise MLflow drops the columns that the

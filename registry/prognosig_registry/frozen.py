@@ -77,15 +77,39 @@ class Horizon(Frozen):
     mean_score: float
 
 
-class RiskHead(Frozen):
-    """From a risk score to a percentile, a group and survival. `slope` was fitted to out-of-fold scores."""
+class CompetingRisk(Frozen):
+    """The competing event's own hazard. Its score weighs the risk score and then the centred clinical terms."""
+
+    weights: list[float]
+    slope_variance: float
+    horizons: list[Horizon]
+    timing: list[list[tuple[float, float]]] = Field(
+        description="For each horizon, the shares of the two hazards that fall in each short period before it."
+    )
+
+
+class Hazards(Frozen):
+    """From a risk score to probabilities. `slope` was fitted to out-of-fold scores."""
+
+    slope: float
+    slope_variance: float
+    horizons: list[Horizon]
+    strata: list[list[Horizon]] = Field(default=[], description="In place of `horizons`, for each level in turn.")
+    competing: CompetingRisk | None = None
+
+
+class RiskHead(Hazards):
+    """High risk is above `cutoff`. With three groups, low risk is up to `lower_cutoff`."""
 
     kind: Literal["risk"] = "risk"
     percentiles: list[float]
     cutoff: float
-    slope: float
-    slope_variance: float
-    horizons: list[Horizon]
+    lower_cutoff: float | None = None
+    score_error: float | None = Field(default=None, description="A score this near a cut-off is borderline.")
+
+    @property
+    def cutoffs(self) -> list[float]:
+        return [self.cutoff] if self.lower_cutoff is None else [self.lower_cutoff, self.cutoff]
 
 
 class LabelHead(Frozen):
@@ -101,4 +125,5 @@ class Scoring(Frozen):
     profile: Profile
     covariates: list[Covariate]
     covariate_means: list[float]
+    stratum: Covariate | None = None
     head: RiskHead | LabelHead = Field(discriminator="kind")

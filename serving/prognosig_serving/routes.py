@@ -59,7 +59,8 @@ class Routes:
 
         def answer() -> bytes:
             parsed = parse_json(body.content, PredictRequest) if body.media_type == JSON else None
-            return orjson.dumps(scorer.respond(_batch(request, body, parsed, [scorer])))
+            batch = _batch(request, body, parsed, [scorer])
+            return orjson.dumps(scorer.respond(batch, explain=_explain(request, parsed)))
 
         return _json(await _run(body, answer))
 
@@ -75,8 +76,8 @@ class Routes:
             raise UnknownModelError("No model has a champion yet. Train one, or name versions in 'models'.")
 
         def answer() -> bytes:
-            batch = _batch(request, body, parsed, scorers)
-            return orjson.dumps(ProfileResponse(results=[scorer.respond(batch) for scorer in scorers]))
+            batch, explain = _batch(request, body, parsed, scorers), _explain(request, parsed)
+            return orjson.dumps(ProfileResponse(results=[scorer.respond(batch, explain=explain) for scorer in scorers]))
 
         return _json(await _run(body, answer))
 
@@ -91,6 +92,13 @@ class Routes:
 
     async def metrics(self, request: Request) -> Response:
         return Response(exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+def _explain(request: Request, parsed: PredictRequest | None) -> bool:
+    asked = request.query_params.get("explain", "false").lower() if request.scope["query_string"] else "false"
+    if asked not in ("true", "false", "1", "0"):
+        raise InputError("The query parameter explain must be 'true' or 'false'.")
+    return asked in ("true", "1") or bool(parsed and parsed.explain)
 
 
 def _batch(request: Request, body: Upload, parsed: PredictRequest | None, scorers: list[Scorer]) -> list[Matrix]:

@@ -9,10 +9,10 @@ from lifelines import CoxPHFitter
 from lifelines.utils import concordance_index
 from numpy.testing import assert_allclose
 
-from prognosig_registry.scoring.heads import interpreter
+from prognosig_registry.scoring.probabilities import EventFree
 from prognosig_training.cohort import Survival
-from prognosig_training.evaluation.ratios import ratio
-from prognosig_training.export.heads import risk_head
+from prognosig_training.evaluation.intervals import ratio
+from prognosig_training.export.hazards import fit_hazards, supported
 from prognosig_training.stats.concordance import c_index, pair_counts
 from prognosig_training.stats.cox import fit_cox, screen_genes
 from prognosig_training.stats.likelihood import log_likelihood, new_terms, risk_sets
@@ -120,14 +120,13 @@ def test_pair_counts_equal_brute_force(seed):
 @both_times
 def test_survival_and_its_interval_agree_with_r(times):
     expected, time = from_r("curves.csv", times)
-    head = risk_head(X[:, 0], X[None, :, 0], Survival(time, EVENT, np.arange(len(X))), expected["at"].unique())
-    answers = interpreter(head)(expected["score"].unique()[:, None])
-    ours = pd.DataFrame([point for answer in answers for point in answer["survival"]])
-    assert_allclose(ours, expected[["at", "probability", "lower", "upper"]], atol=1e-6)
+    hazards = fit_hazards(X[None, :, 0], X[:, :0], Survival(time, EVENT, np.arange(len(X))), expected["at"].unique())
+    ours = EventFree(hazards)(expected["score"].unique(), X[:3, :0], None)
+    assert_allclose(ours.reshape(-1, 3), expected[["probability", "lower", "upper"]], atol=1e-6)
 
 
 def test_a_reversed_score_is_not_turned_round():
     outcome = Survival(COHORT["distinct"].to_numpy(), EVENT, np.arange(len(X)))
-    head = risk_head(-X[:, 0], -X[None, :, 0], outcome, [0.5, 100])
+    head = fit_hazards(-X[None, :, 0], X[:, :0], outcome, supported([0.5, 100], outcome))
     assert head.slope == 0
     assert [horizon.years for horizon in head.horizons] == [0.5]

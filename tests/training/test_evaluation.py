@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, balanced_accuracy_score, roc_auc_score
 
 from prognosig_training.cohort import Labels
+from prognosig_training.evaluation.intervals import estimate, ratio
 from prognosig_training.evaluation.metrics import measure
-from prognosig_training.evaluation.ratios import estimate, ratio
 from prognosig_training.splits import patient_folds
 from simulation import SURVIVAL, cells, fitted, patients
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from prognosig_contracts.alignment import Gather
-from prognosig_contracts.card import Adaptation, Evidence
+from prognosig_contracts.card import Adaptation
 from prognosig_contracts.errors import InputError
+from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.files import Source, digest, read_clinical, read_expression
 from prognosig_contracts.files.orientation import Orientation
 from prognosig_contracts.genes import find_features
@@ -81,7 +82,11 @@ def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
     profile = _with_limits(profile, scoring.profile, values, weights)
 
     # The parent's baseline hazard belongs to its own patients, so no absolute probability carries over.
-    head = scoring.head.model_copy(update={"horizons": []}) if isinstance(scoring.head, RiskHead) else scoring.head
+    head = (
+        scoring.head.model_copy(update={"horizons": [], "strata": [], "competing": None})
+        if isinstance(scoring.head, RiskHead)
+        else scoring.head
+    )
     adaptation = Adaptation(
         parent=f"{card.name}@{card.version}",
         parent_evidence=card.evidence,
@@ -96,6 +101,8 @@ def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
         "name": name,
         "version": None,
         "aliases": [],
+        "validations": [],
+        "stratum": None,
         "input": input_scale(transform, profile, matrix),
         "evidence": Evidence(scheme="not yet validated on this platform", samples=0, beats_chance=False, metrics={}),
         "adaptation": adaptation,
@@ -105,7 +112,7 @@ def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
     return replace(
         parent,
         card=card.model_copy(update=adapted),
-        scoring=scoring.model_copy(update={"transform": transform, "profile": profile, "head": head}),
+        scoring=scoring.model_copy(update={"transform": transform, "profile": profile, "head": head, "stratum": None}),
     )
 
 

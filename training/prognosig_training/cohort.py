@@ -1,14 +1,15 @@
 """The data that every method trains on. A pipeline is given `Features` as X and an `Outcome` as y."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from prognosig_contracts.card import TrainingData
-from prognosig_contracts.tables import DenseOrSparse, Flags, Floats, Ints, Matrix
+from prognosig_contracts.tables import Cells, DenseOrSparse, Flags, Floats, Ints, Matrix
 from prognosig_registry.frozen import Covariate, Transform
+from prognosig_training.stats.moments import moments
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class Survival:
         """What the folds are balanced by."""
         return self.event.astype(np.intp)
 
+    def strata_rows(self) -> list[Ints]:
+        stratum = np.zeros(len(self.years)) if self.stratum is None else self.stratum
+        return [np.flatnonzero(stratum == level) for level in np.unique(stratum)]
+
     def __getitem__(self, rows: Ints) -> Self:
         return replace(self, **{name: values[rows] for name, values in vars(self).items() if values is not None})
 
@@ -72,6 +77,21 @@ class Labels:
 Outcome: TypeAlias = Survival | Labels
 
 
+def centred(terms: Floats) -> Floats:
+    """Clinical terms less their means, so that an unknown value counts as average."""
+    return np.nan_to_num(terms - moments(terms).mean)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the evidence is set against. `terms` are clinical, with NaN where unknown; columns hold each one's level."""
+
+    term_names: Sequence[str]
+    terms: Floats
+    subgroups: Mapping[str, Cells] = field(default_factory=dict)
+    sites: Mapping[str, Cells] = field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class Cohort:
     """`raw` is as the user gave it. `transformed` has the same samples and genes on the model's scale."""
@@ -86,10 +106,16 @@ class Cohort:
     patients_known: bool
     cells: bool
     data: TrainingData
+    context: Context
+    stratum: Covariate | None = None
 
     @property
     def terms(self) -> list[str]:
         return [term for covariate in self.covariates for term in covariate.terms]
+
+    @property
+    def strata(self) -> int:
+        return len(self.stratum.levels) if self.stratum else 0
 
     def names(self, genes: Ints) -> list[str]:
         return [self.raw.features[gene] for gene in genes]

@@ -1,10 +1,14 @@
 """A training job: files to cohort, pipeline, evidence, bundle, registered version."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sklearn.pipeline import Pipeline
 
+from prognosig_contracts.errors import InputError
+from prognosig_contracts.files import read_gene_sets
 from prognosig_contracts.recipe import Recipe
+from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
@@ -13,12 +17,16 @@ from prognosig_training.assembly.cohort import assemble
 from prognosig_training.assembly.gene_list import GeneList, listed_genes
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft
-from prognosig_training.evaluation.nested import evaluate
+from prognosig_training.evaluation.nested import Evaluation, evaluate
+from prognosig_training.evaluation.sites import with_sites
+from prognosig_training.evaluation.yardsticks import Yardsticks
 from prognosig_training.export.bundle import export, now, signature_of
 from prognosig_training.export.gene_table import gene_table
 from prognosig_training.figures.evidence import evidence_figure
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
+
+MAX_SIGNATURES = 200
 
 
 def train_all(recipes: Sequence[Recipe], store: Store, progress: Progress) -> Iterator[Bundle]:
@@ -36,6 +44,7 @@ def train_all(recipes: Sequence[Recipe], store: Store, progress: Progress) -> It
 def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> tuple[Bundle, dict[str, bytes]]:
     """The model, and the files to log beside it."""
     started, method = now(), method_for(recipe)
+    signatures = _known_signatures(method.signatures)
     cohort = assemble(recipe, method, listed.genes if listed else None)
     if listed:
         listed.check_independent(cohort.data)
@@ -45,11 +54,33 @@ def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> t
         signature = signature_of(fitted)
         signature.learner.check([*cohort.names(signature.genes), *cohort.terms])
 
-    evaluation = evaluate(method.pipeline(cohort, recipe), cohort, method, recipe.seed, progress, check)
+    pipeline = method.pipeline(cohort, recipe)
+    evaluation = evaluate(pipeline, cohort, method, recipe.seed, progress, check)
+    evidence = with_sites(evaluation.evidence, pipeline, cohort, method, progress)
+    against = Yardsticks(evaluation, cohort, method, progress)
+    random = [] if method.random_panels == 0 else [against.random(recipe.seed)]
+    yardsticks = [against.clinical(), *random, *against.signatures(signatures)]
+    evaluation = replace(evaluation, evidence=evidence.model_copy(update={"yardsticks": yardsticks}))
     bundle = export(evaluation, cohort, recipe, method, started)
     table = gene_table(signature_of(evaluation.fitted), cohort)
-    draft = method.complete(Draft(bundle, {"genes.csv": table}), evaluation, cohort, recipe)
+    draft = method.complete(
+        Draft(bundle, {"genes.csv": table, "selection.csv": _selection(evaluation, cohort)}), evaluation, cohort, recipe
+    )
     return draft.bundle, {**draft.files, **evidence_figure(evaluation, cohort, recipe.name)}
+
+
+def _known_signatures(path: str | None) -> dict[str, list[str]]:
+    sets = read_gene_sets(path) if path else {}
+    if len(sets) > MAX_SIGNATURES:
+        raise InputError(f"{path} has {len(sets):,} gene sets, and {MAX_SIGNATURES} at most are refitted. Keep fewer.")
+    return sets
+
+
+def _selection(evaluation: Evaluation, cohort: Cohort) -> bytes:
+    shares = sorted(evaluation.selection.items(), key=lambda item: (-item[1], item[0]))
+    rows = [(cohort.raw.features[gene], share) for gene, share in shares]
+    final = evaluation.evidence.selection
+    return to_delimited(["gene", "share_of_folds", "in_model"], [(*row, row[0] in final) for row in rows]).encode()
 
 
 def _describe(cohort: Cohort, name: str, progress: Progress) -> None:

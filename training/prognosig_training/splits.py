@@ -1,14 +1,17 @@
 """The one way that samples are split: by patient."""
 
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from prognosig_contracts.tables import Ints
 from prognosig_training.cohort import Outcome
 
+# Training rows, then test rows.
+Split: TypeAlias = tuple[Ints, Ints]
 
-def patient_folds(outcome: Outcome, folds: int, seed: int | list[int]) -> list[tuple[Ints, Ints]]:
+
+def patient_folds(outcome: Outcome, folds: int, seed: int | list[int]) -> list[Split]:
     """Training and test rows for each fold; fewer folds when there are fewer patients.
 
     Patients are dealt out by the rarest class that each has, which spreads every class over the folds.

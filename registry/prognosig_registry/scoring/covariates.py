@@ -8,7 +8,7 @@ import numpy as np
 from prognosig_contracts.clinical import SCALES, category_key, is_recorded, parse_number
 from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.predictions import Note
-from prognosig_contracts.tables import Cells, Floats
+from prognosig_contracts.tables import Cells, Floats, Ints
 from prognosig_registry.frozen import Covariate
 from prognosig_registry.scoring.notes import Ledger
 
@@ -77,3 +77,21 @@ def centred_terms(
                 terms[row, start:stop] = encoded
         start = stop
     return terms - means
+
+
+def strata_of(stratum: Covariate, clinical: Mapping[str, Cells], samples: int, ledger: Ledger) -> Ints:
+    """Each sample's position among the levels. There is no average stratum, so an unknown one is refused."""
+    codes = [encode(stratum, level) for level in stratum.levels]
+    positions = np.zeros(samples, dtype=np.intp)
+    for row, cell in enumerate(clinical.get(stratum.name.casefold()) or [None] * samples):
+        try:
+            code = encode(stratum, cell)
+        except InputError as error:
+            ledger.refuse(row, Note(code="bad_covariate", message=str(error)))
+            continue
+        if code is None:
+            message = f"The baseline hazard depends on '{stratum.name}'. Send one of: {some(stratum.levels, 20)}."
+            ledger.refuse(row, Note(code="missing_covariates", message=message))
+        else:
+            positions[row] = codes.index(code)
+    return positions

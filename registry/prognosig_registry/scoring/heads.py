@@ -1,55 +1,59 @@
 """From the learner's output to the fields of an answer."""
 
+from bisect import bisect_left
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
-from prognosig_contracts.predictions import Answer
-from prognosig_contracts.tables import Floats
+from prognosig_contracts.predictions import Answer, RiskGroup, SurvivalPoint
+from prognosig_contracts.tables import Floats, Ints
 from prognosig_registry.frozen import LabelHead, RiskHead
+from prognosig_registry.scoring.probabilities import EventFree
 
-_Z_95 = 1.959963984540054
-# The estimate, then its lower and upper bounds: a higher hazard is a lower survival.
-_BOUNDS = np.array([0, _Z_95, -_Z_95])
+# It is given the learner's output, the centred clinical terms, and each sample's stratum.
+Interpreter: TypeAlias = Callable[[Floats, Floats, Ints | None], list[Answer]]
 
 
-def interpreter(head: RiskHead | LabelHead) -> Callable[[Floats], list[Answer]]:
+def interpreter(head: RiskHead | LabelHead) -> Interpreter:
     if isinstance(head, RiskHead):
         return _RiskAnswers(head)
-    return lambda output: [_label(head, probabilities) for probabilities in output.tolist()]
+    return lambda output, terms, stratum: [_label(head, probabilities) for probabilities in output.tolist()]
+
+
+def group_names(cutoffs: int) -> list[RiskGroup]:
+    return ["low", "high"] if cutoffs == 1 else ["low", "intermediate", "high"]
 
 
 class _RiskAnswers:
     def __init__(self, head: RiskHead) -> None:
-        self._head, self._percentiles = head, np.array(head.percentiles)
+        self._head, self._percentiles, self._event_free = head, np.array(head.percentiles), EventFree(head)
         self._years = [horizon.years for horizon in head.horizons]
-        parameters = [(horizon.log_hazard, horizon.log_variance, horizon.mean_score) for horizon in head.horizons]
-        self._log_hazard, self._log_variance, self._mean_score = np.array(parameters).reshape(-1, 3).T[:, :, None]
+        self._cutoffs, self._groups = head.cutoffs, group_names(len(head.cutoffs))
 
-    def __call__(self, output: Floats) -> list[Answer]:
-        scores = output[:, 0]
+    def __call__(self, output: Floats, terms: Floats, stratum: Ints | None) -> list[Answer]:
+        scores, cutoffs, error = output[:, 0], self._cutoffs, self._head.score_error
         # The stored scores are those at 0.5%, 1.5%, ... 99.5%, so counting them rounds to the nearest percentile.
         percentiles = self._percentiles.searchsorted(scores)
-        cutoff, horizons = self._head.cutoff, self._years
-        bounds = iter(self._survival(scores[:, None, None]).ravel().tolist())
-        return [
-            {
-                "risk_score": score,
-                "risk_percentile": percentile,
-                "risk_group": "high" if score > cutoff else "low",
-                "survival": [
-                    {"years": years, "probability": next(bounds), "lower": next(bounds), "upper": next(bounds)}
-                    for years in horizons
-                ],
-            }
-            for score, percentile in zip(scores.tolist(), percentiles.tolist(), strict=True)
-        ]
+        bounds = iter(self._event_free(scores, terms, stratum).ravel().tolist())
+        answers = []
+        for score, percentile in zip(scores.tolist(), percentiles.tolist(), strict=True):
+            group = self._groups[bisect_left(cutoffs, score)]
+            answer: Answer = {"risk_score": score, "risk_percentile": percentile, "risk_group": group}
+            if error is not None:
+                answer["borderline"] = abs(score - cutoffs[0]) <= error or abs(score - cutoffs[-1]) <= error
+            answer["survival"] = [
+                {"years": years, "probability": next(bounds), "lower": next(bounds), "upper": next(bounds)}
+                for years in self._years
+            ]
+            if self._head.competing:
+                answer["cumulative_incidence"] = [_complement(point) for point in answer["survival"]]
+            answers.append(answer)
+        return answers
 
-    def _survival(self, scores: Floats) -> Floats:
-        """By sample, horizon and bound. The interval is symmetric in log hazard, as R's "log-log" is."""
-        error = np.sqrt(self._log_variance + self._head.slope_variance * (scores - self._mean_score) ** 2)
-        log_hazard = self._log_hazard + self._head.slope * scores + error * _BOUNDS
-        return np.exp(-np.exp(np.minimum(log_hazard, 100)))
+
+def _complement(point: SurvivalPoint) -> SurvivalPoint:
+    return {**point, "probability": 1 - point["probability"], "lower": 1 - point["upper"], "upper": 1 - point["lower"]}
 
 
 def _label(head: LabelHead, probabilities: list[float]) -> Answer:

@@ -10,7 +10,7 @@ from prognosig_contracts.errors import InputError
 from prognosig_contracts.predictions import PredictResponse
 from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_registry.frozen import LabelHead, RiskHead
-from prognosig_registry.scoring.tabular import as_frame, as_rows, column_types
+from prognosig_registry.scoring.tabular import as_frame, as_table
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 SUFFIXES = (*_DELIMITERS, ".json", ".parquet")
@@ -31,7 +31,8 @@ def render(response: PredictResponse, head: RiskHead | LabelHead, suffix: str) -
         return orjson.dumps(response, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
     if suffix == ".parquet":
         return as_frame(response, head).to_parquet(index=False)
-    return to_delimited(list(column_types(head)), as_rows(response, head), _DELIMITERS[suffix]).encode()
+    columns, rows = as_table(response, head)
+    return to_delimited(list(columns), rows, _DELIMITERS[suffix]).encode()
 
 
 def write_whole(path: Path, content: bytes) -> None:

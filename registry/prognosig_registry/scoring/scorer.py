@@ -6,10 +6,11 @@ from functools import lru_cache
 import numpy as np
 
 from prognosig_contracts.clinical import parse_number
-from prognosig_contracts.predictions import Prediction, PredictResponse
+from prognosig_contracts.predictions import Answer, Prediction, PredictResponse
 from prognosig_contracts.tables import Cells, DenseOrSparse, Floats, Matrix
 from prognosig_registry.bundle import Bundle
-from prognosig_registry.scoring.covariates import centred_terms
+from prognosig_registry.scoring.covariates import centred_terms, strata_of
+from prognosig_registry.scoring.drivers import drivers
 from prognosig_registry.scoring.heads import interpreter
 from prognosig_registry.scoring.inputs import InputPlan
 from prognosig_registry.scoring.learner import OnnxLearner
@@ -27,7 +28,7 @@ class Scorer:
         self.bundle, self.card = bundle, bundle.card
         scoring = self._scoring = bundle.scoring
         self.genes = list(dict.fromkeys([*scoring.profile.genes, *scoring.transform.basis]))
-        self.annotations = [covariate.name for covariate in scoring.covariates]
+        self.annotations = [covariate.name for covariate in (*scoring.covariates, scoring.stratum) if covariate]
         if scoring.transform.library_size != "unused":
             self.annotations += dict.fromkeys([scoring.transform.library_size_column, "library_size"])
         self.learner = OnnxLearner(bundle.learner)
@@ -37,10 +38,11 @@ class Scorer:
         self._plan = lru_cache(maxsize=8)(self._make_plan)
         self._stamp = self.card.stamp()
 
-    def respond(self, batch: Sequence[Matrix]) -> PredictResponse:
-        return {"model": self._stamp, "predictions": [one for matrix in batch for one in self.predict(matrix)]}
+    def respond(self, batch: Sequence[Matrix], *, explain: bool = False) -> PredictResponse:
+        predictions = [one for matrix in batch for one in self.predict(matrix, explain=explain)]
+        return {"model": self._stamp, "predictions": predictions}
 
-    def predict(self, matrix: Matrix) -> list[Prediction]:
+    def predict(self, matrix: Matrix, *, explain: bool = False) -> list[Prediction]:
         plan = self._plan(tuple(matrix.features))
         clinical = self._clinical(matrix)
         width = len(self.genes if self._scoring.transform.name == "rank" else self._scoring.profile.genes)
@@ -49,13 +51,22 @@ class Scorer:
         for start in range(0, len(matrix.samples), step):
             rows, ledger = slice(start, start + step), Ledger()
             chunk = {name: cells[rows] for name, cells in clinical.items()}
-            output = self.learner(self._features(plan, matrix.values[rows], chunk, ledger))
-            for row, (sample, answer) in enumerate(zip(matrix.samples[rows], self._interpret(output), strict=True)):
+            answers = self._answers(self._features(plan, matrix.values[rows], chunk, ledger), chunk, ledger, explain)
+            for row, (sample, answer) in enumerate(zip(matrix.samples[rows], answers, strict=True)):
                 if row in ledger.refusals:
                     predictions.append({"id": sample, "status": "refused", "notes": [ledger.refusals[row]]})
                 else:
                     predictions.append({"id": sample, "status": "ok", **answer, "notes": ledger.remarks.get(row, [])})
         return predictions
+
+    def _answers(self, inputs: Floats, clinical: Mapping[str, Cells], ledger: Ledger, explain: bool) -> list[Answer]:
+        scoring, output = self._scoring, self.learner(inputs)
+        stratum = strata_of(scoring.stratum, clinical, len(inputs), ledger) if scoring.stratum else None
+        answers = self._interpret(output, inputs[:, scoring.profile.panel_size :], stratum)
+        if explain:
+            for answer, genes in zip(answers, drivers(scoring.profile, inputs, output), strict=True):
+                answer["drivers"] = genes
+        return answers
 
     def features(self, matrix: Matrix) -> tuple[Floats, Ledger]:
         """What the learner would be given, for the exporter to check."""

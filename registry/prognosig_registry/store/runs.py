@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prognosig_contracts.card import Evidence
+from prognosig_contracts.evidence import Evidence
 from prognosig_registry.store.location import EXPERIMENT, Store
 
 if TYPE_CHECKING:

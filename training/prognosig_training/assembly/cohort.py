@@ -14,7 +14,8 @@ from prognosig_contracts.files import digest
 from prognosig_contracts.recipe import Recipe
 from prognosig_contracts.tables import Floats
 from prognosig_training.assembly.case_mix import case_mix
-from prognosig_training.assembly.covariates import read_covariates
+from prognosig_training.assembly.context import drop_without_stratum, read_context, read_strata
+from prognosig_training.assembly.covariates import read_covariates, split_covariate
 from prognosig_training.assembly.expression import candidate_genes, check_no_copy_of_outcome
 from prognosig_training.assembly.inputs import read_inputs
 from prognosig_training.assembly.labels import Classes
@@ -23,7 +24,7 @@ from prognosig_training.assembly.roster import Roster, drop_unmeasured, keep_one
 from prognosig_training.assembly.scale import fit_transform
 from prognosig_training.assembly.survival import FollowUp, endpoint_of
 from prognosig_training.cohort import Cohort, Features, Survival
-from prognosig_training.methods import LabelMethod, Method
+from prognosig_training.methods import LabelMethod, Method, SurvivalMethod
 
 MIN_PATIENTS = 20
 MIN_DONORS = 3
@@ -41,12 +42,21 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     group = patient_column(recipe.group, roster)
     if group:
         roster.keep(roster.cells(group), f"no value for {group}, so it cannot be kept with its patient")
+    strata = _strata_column(recipe, method, roster)
     reader = _outcome_reader(recipe, method, roster)
     matrix = matrix.take(roster.rows)
     patients = number_patients(roster, group, matrix.values)
     outcome = reader.read(patients)
+    stratum = None
+    if strata and isinstance(outcome, Survival):
+        stratum, codes = read_strata(roster, strata)
+        outcome = replace(outcome, stratum=codes)
     _check_patients(len(set(patients)), group, cells=method.cells)
     covariates, terms = read_covariates(roster, recipe.covariates)
+    outcome_columns = recipe.time, recipe.event, recipe.label
+    context = read_context(
+        roster, outcome_columns, method.compare_with or recipe.covariates, method.subgroups, method.sites
+    )
     candidates = candidate_genes(matrix, genes, roster.remarks)
     columns = [outcome.years, outcome.kinds] if isinstance(outcome, Survival) else [outcome.kinds]
     check_no_copy_of_outcome(matrix, candidates, [column.astype(float) for column in columns])
@@ -56,7 +66,7 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     transform, transformed = fit_transform(
         matrix, method.transform, cells=method.cells, rank_among=candidates, library_sizes=sizes
     )
-    needed = [covariate.name for covariate in covariates] + ([sizes[0]] if sizes else [])
+    needed = [covariate.name for covariate in (*covariates, stratum) if covariate] + ([sizes[0]] if sizes else [])
     return Cohort(
         raw=replace(matrix, annotations={name: roster.cells(name) for name in needed}),
         transformed=transformed,
@@ -67,6 +77,8 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
         endpoint=recipe.endpoint or (roster.name(recipe.label) if recipe.label else endpoint_of(recipe.event or "")),
         patients_known=group is not None or all(patient_of(sample) for sample in matrix.samples),
         cells=method.cells,
+        context=context,
+        stratum=stratum,
         data=TrainingData(
             checksums=_checksums(recipe, genes) | {"sample_ids": sample_ids},
             samples_read=samples_read,
@@ -78,9 +90,23 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     )
 
 
+def _strata_column(recipe: Recipe, method: Method, roster: Roster) -> str | None:
+    if not (isinstance(method, SurvivalMethod) and method.strata):
+        return None
+    if recipe.competing:
+        raise InputError("--competing does not go with `--set strata`. Give that column as a covariate instead.")
+    used = [recipe.time, recipe.event, *(split_covariate(text)[0] for text in recipe.covariates)]
+    if roster.name(method.strata) in [roster.name(column) for column in used if column]:
+        raise InputError(
+            f"'{method.strata}' is the outcome or a covariate, so it cannot be the strata too. Choose one."
+        )
+    drop_without_stratum(roster, method.strata)
+    return method.strata
+
+
 def _outcome_reader(recipe: Recipe, method: Method, roster: Roster) -> Classes | FollowUp:
     if recipe.label is None:
-        follow_up = FollowUp(roster, recipe)
+        follow_up = FollowUp(roster, recipe, method.censor_at if isinstance(method, SurvivalMethod) else None)
         keep_one_tumour_each(roster, None)
         return follow_up
     ordered = method.ordered if isinstance(method, LabelMethod) else None

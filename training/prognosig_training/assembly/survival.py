@@ -39,11 +39,12 @@ def endpoint_of(event_column: str) -> str:
 class FollowUp:
     """Drops the samples without usable follow-up when made; `read` gives it for those that remain."""
 
-    def __init__(self, roster: Roster, recipe: Recipe) -> None:
+    def __init__(self, roster: Roster, recipe: Recipe, censor_at: float | None = None) -> None:
         assert recipe.time is not None
         assert recipe.event is not None
         self._roster, self._event_values = roster, {plain(value) for value in recipe.event_values}
         self._time, self._event = roster.name(recipe.time), roster.name(recipe.event)
+        self._competing, self._censor_at = recipe.competing and roster.name(recipe.competing), censor_at or np.inf
         self._unit = _time_unit(self._time, recipe.time_unit)
         if recipe.endpoint is None:
             _check_same_endpoint(self._time, self._event)
@@ -59,17 +60,27 @@ class FollowUp:
             )
         roster.keep(times, f"no value for {self._time}")
         roster.keep(roster.cells(self._event), f"no value for {self._event}")
+        if self._competing:
+            roster.keep(roster.cells(self._competing), f"no value for {self._competing}")
         roster.keep(self._years() > 0, f"no follow-up ({self._time} is zero or less)")
 
     def read(self, patients: Ints) -> Survival:
-        years, event = self._years(), self._events()
+        years = self._years()
+        in_time = years <= self._censor_at
+        event = self._events(self._event, self._event_values) & in_time
         if event.sum() < MIN_EVENTS:
             found = f"only {event.sum()} events" if event.any() else "no events"
             raise InputError(
                 f"'{self._event}' has {found} among {len(event):,} samples, and a survival model needs at least "
                 f"{MIN_EVENTS}. Check that the column marks an event as 1, or use another endpoint or more patients."
             )
-        return Survival(years, event, patients)
+        competing = self._events(self._competing, set()) & in_time & ~event if self._competing else None
+        if competing is not None and not competing.any():
+            raise InputError(
+                f"No patient has '{self._competing}' without '{self._event}', so nothing competes with it. "
+                "Name a column that marks the other event, such as death, or leave out --competing."
+            )
+        return Survival(np.minimum(years, self._censor_at), event, patients, competing=competing)
 
     def _years(self) -> Floats:
         times = [parse_number(cell or "") for cell in self._roster.cells(self._time)]
@@ -87,27 +98,27 @@ class FollowUp:
             )
         return years
 
-    def _events(self) -> Flags:
-        cells = [plain(cell or "") for cell in self._roster.cells(self._event)]
+    def _events(self, column: str, event_values: set[str]) -> Flags:
+        cells = [plain(cell or "") for cell in self._roster.cells(column)]
         remedy = "--event-values VALUE[,VALUE], which makes every other value censored"
-        if self._event_values:
-            if absent := self._event_values - set(cells):
+        if column != self._event:
+            remedy = "a column of its own, which has 1 for the competing event and 0 otherwise"
+        if event_values:
+            if absent := event_values - set(cells):
                 raise InputError(
-                    f"No sample has {self._event}={some(absent)}. Its values are: {some(sorted(set(cells)), 10)}."
+                    f"No sample has {column}={some(absent)}. Its values are: {some(sorted(set(cells)), 10)}."
                 )
             unknown = {cell for cell in cells if not is_recorded(cell)}
-            meaning: dict[str, bool | None] = {cell: cell in self._event_values for cell in set(cells) - unknown}
+            meaning: dict[str, bool | None] = {cell: cell in event_values for cell in set(cells) - unknown}
             censored = some(sorted(cell for cell, event in meaning.items() if not event), 10)
-            self._roster.remarks.append(f"Counted as censored in {self._event}: {censored or 'nothing'}.")
-        elif re.search(_NAMED_FOR_NO_EVENT, self._event.casefold()) and set(cells) <= _BARE_FLAGS:
-            raise InputError(
-                f"In a column called '{self._event}', 1 may mean an event or none. Say which with {remedy}."
-            )
+            self._roster.remarks.append(f"Counted as censored in {column}: {censored or 'nothing'}.")
+        elif re.search(_NAMED_FOR_NO_EVENT, column.casefold()) and set(cells) <= _BARE_FLAGS:
+            raise InputError(f"In a column called '{column}', 1 may mean an event or none. Say which with {remedy}.")
         else:
             meaning = {cell: parse_event(cell) for cell in set(cells)}
         if unclear := sorted(cell for cell in set(cells) if meaning.get(cell) is None):
             raise InputError(
-                f"'{self._event}' has the status {some(repr(cell) for cell in unclear)}, which is neither an event nor "
+                f"'{column}' has the status {some(repr(cell) for cell in unclear)}, which is neither an event nor "
                 f"censoring. Use 1 and 0, empty it to drop the sample, or name the events with {remedy}."
             )
         return np.array([meaning[cell] for cell in cells], dtype=bool)

@@ -1,7 +1,9 @@
 """The one evaluator: repeated cross-validation of a whole pipeline, which tunes itself in inner folds."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -9,83 +11,146 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
-from prognosig_contracts.card import Evidence
-from prognosig_contracts.errors import InputError
+from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.tables import Floats, Ints
-from prognosig_training.cohort import Cohort, Features, Outcome, Survival
-from prognosig_training.evaluation.metrics import chance_level, measure
-from prognosig_training.evaluation.ratios import estimate
-from prognosig_training.methods import Method
+from prognosig_registry.scoring.heads import group_names
+from prognosig_training.cohort import Cohort, Labels, Survival
+from prognosig_training.evaluation.assess import assess
+from prognosig_training.evaluation.cross_fitting import held_out_labels, held_out_risks
+from prognosig_training.evaluation.held_out import Trial
+from prognosig_training.evaluation.metrics import measure
+from prognosig_training.export.hazards import supported
+from prognosig_training.export.heads import cutoffs, jackknife_error
+from prognosig_training.methods import Method, SurvivalMethod
 from prognosig_training.progress import Progress
-from prognosig_training.splits import fold_count, patient_folds
+from prognosig_training.splits import Split, evenly_spaced, fold_count, patient_folds
+
+_MOST_IN_SAMPLE = 5000
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`fitted` saw every sample. `outputs` (repeats, samples, columns) came from models that had not."""
+    """`fitted` saw every sample. The trial's predictions came from models that had not."""
 
     fitted: Pipeline
-    outputs: Floats
-    folds: list[list[Ints]]
+    splits: list[list[Split]]
+    trial: Trial
     evidence: Evidence
+    # The share of the folds that chose each of the cohort's genes, for those that any did.
+    selection: dict[int, float]
+    # In standard deviations of the training scores.
+    score_error: float = 0.0
+
+    @property
+    def outputs(self) -> Floats:
+        """Repeats by samples by columns."""
+        return np.array([repeat.output for repeat in self.trial.repeats])
+
+    @property
+    def folds(self) -> list[list[Ints]]:
+        return [[test for _, test in repeat] for repeat in self.splits]
+
+
+@dataclass(frozen=True)
+class FoldFit:
+    """Of a survival model, `distances` are every sample's from the top cut-off, in training deviations."""
+
+    output: Floats
+    genes: Ints
+    cutoffs: Floats
+    distances: Floats
+
+
+def in_threads(jobs: Sequence[Any], progress: Progress, description: str) -> list[Any]:
+    """The kernels release the GIL, so threads fill the cores without copying the matrix."""
+    with threadpool_limits(1):
+        results = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs)
+        return list(progress.track(results, len(jobs), description))
 
 
 def evaluate(
     pipeline: Pipeline, cohort: Cohort, method: Method, seed: int, progress: Progress, check: Callable[[Pipeline], None]
 ) -> Evaluation:
     """`check` sees the fit on all samples, which comes first, so that a hopeless run stops early."""
-    features, outcome = cohort.features, cohort.outcome
-    folds = fold_count(method.folds, outcome)
-    repeats = 1 if folds == len(np.unique(outcome.patients)) else method.repeats
-    splits = [patient_folds(outcome, folds, [seed, repeat]) for repeat in range(repeats)]
-    jobs = [delayed(_fit_and_check)(pipeline, features, outcome, check)]
-    jobs += [delayed(_fit_and_predict)(pipeline, features, outcome, *split) for repeat in splits for split in repeat]
-    # The kernels release the GIL, so threads fill the cores without copying the matrix.
-    with threadpool_limits(1):
-        results = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs)
-        fitted, *predictions = progress.track(results, len(jobs), "Nested cross-validation")
-    tests = [[test for _, test in repeat] for repeat in splits]
-    outputs = np.empty((repeats, len(features), predictions[0].shape[1]))
-    for position, prediction in enumerate(predictions):
-        repeat, fold = divmod(position, folds)
-        outputs[repeat, tests[repeat][fold]] = prediction
-    return Evaluation(fitted, outputs, tests, _evidence(cohort, method, outputs, tests))
+    outcome = cohort.outcome
+    folds, patients = fold_count(method.folds, outcome), len(np.unique(outcome.patients))
+    splits = [
+        patient_folds(outcome, folds, [seed, repeat]) for repeat in range(1 if folds == patients else method.repeats)
+    ]
+    jobs = [delayed(_fit_and_check)(pipeline, cohort, check)]
+    jobs += [delayed(fit_fold)(pipeline, cohort, method, split) for repeat in splits for split in repeat]
+    fitted, *fits = in_threads(jobs, progress, "Nested cross-validation")
+
+    # A left-out patient's one or two samples leave nothing to compare within the fold.
+    pooled = not method.fits_score or len(outcome.patients) < 3 * folds
+    scheme = (
+        "one patient left out" if folds == patients else f"{folds}-fold, {len(splits)} repeat{'s' * (len(splits) > 1)}"
+    )
+    scheme = (
+        f"nested{',' * (folds == patients)} {scheme}{', folds pooled' * pooled}"
+        if method.fits_score
+        else f"fixed score; {scheme}"
+    )
+    trial = _trial(cohort, method, splits, fits, pooled=pooled)
+    evidence = assess(trial, method.primary_metric, scheme, patients_known=cohort.patients_known)
+    selection = {
+        gene: count / len(fits) for gene, count in Counter(gene for fit in fits for gene in fit.genes.tolist()).items()
+    }
+    panel = _panel_of(fitted)
+    shares = {
+        name: round(selection.get(gene, 0), 3) for name, gene in zip(cohort.names(panel), panel.tolist(), strict=True)
+    }
+    evidence = evidence.model_copy(update={"in_sample": _in_sample(fitted, cohort), "selection": shares})
+    error = jackknife_error([fit.distances for fit in fits], folds) if isinstance(outcome, Survival) else 0.0
+    return Evaluation(fitted, splits, trial, evidence, selection, error)
 
 
-def _fit_and_check(
-    pipeline: Pipeline, features: Features, outcome: Outcome, check: Callable[[Pipeline], None]
-) -> Pipeline:
-    fitted = clone(pipeline).fit(features, outcome)
+def _fit_and_check(pipeline: Pipeline, cohort: Cohort, check: Callable[[Pipeline], None]) -> Pipeline:
+    fitted = clone(pipeline).fit(cohort.features, cohort.outcome)
     check(fitted)
     return fitted
 
 
-def _fit_and_predict(pipeline: Pipeline, features: Features, outcome: Outcome, train: Ints, test: Ints) -> Floats:
-    return clone(pipeline).fit(features[train], outcome[train]).predict(features[test])
+def fit_fold(pipeline: Pipeline, cohort: Cohort, method: Method, split: Split) -> FoldFit:
+    train, test = split
+    fitted = clone(pipeline).fit(cohort.features[train], cohort.outcome[train])
+    if not isinstance(method, SurvivalMethod):
+        return FoldFit(fitted.predict(cohort.features[test]), _panel_of(fitted), np.zeros(0), np.zeros(0))
+    output = fitted.predict(cohort.features)
+    known = output[train, 0]
+    own = cutoffs(known, method)
+    return FoldFit(output[test], _panel_of(fitted), own, (output[:, 0] - own[-1]) / max(known.std(), 1e-12))
 
 
-def _evidence(cohort: Cohort, method: Method, outputs: Floats, tests: list[list[Ints]]) -> Evidence:
-    outcome, folds = cohort.outcome, len(tests[0])
-    patients = len(np.unique(outcome.patients))
-    repeats = [measure(outcome, output, rows) for output, rows in zip(outputs, tests, strict=True)]
-    estimates = {name: estimate([repeat[name] for repeat in repeats], outcome.patients, folds) for name in repeats[0]}
-    metrics = {name: value for name, value in estimates.items() if value is not None}
-    primary = method.primary_metric
-    if primary not in metrics:
-        raise InputError(f"No fold holds two samples that {primary} can compare. Use fewer folds (`--set folds=5`).")
-    scheme = (
-        "nested, one patient left out"
-        if folds == patients
-        else f"nested {folds}-fold, {len(tests)} repeat{'s' * (len(tests) > 1)}"
+def _panel_of(fitted: Pipeline) -> Ints:
+    return fitted["standardise"].genes_[fitted[-1].panel_]
+
+
+def gathered(outputs: Iterable[Floats], splits: Sequence[Split]) -> Floats:
+    """The folds' outputs in the order of the samples."""
+    return np.vstack(list(outputs))[np.argsort(np.concatenate([test for _, test in splits]))]
+
+
+def _trial(cohort: Cohort, method: Method, splits: list[list[Split]], fits: list[FoldFit], *, pooled: bool) -> Trial:
+    outcome, folds, repeats = cohort.outcome, len(splits[0]), []
+    horizons = (
+        supported(method.horizons, outcome)
+        if isinstance(outcome, Survival) and isinstance(method, SurvivalMethod)
+        else np.zeros(0)
     )
-    chance = chance_level(primary, outcome)
-    return Evidence(
-        scheme=scheme,
-        samples=len(cohort.features),
-        patients=patients if cohort.patients_known else None,
-        events=int(outcome.event.sum()) if isinstance(outcome, Survival) else None,
-        beats_chance=metrics[primary].lower > chance,
-        primary_metric=primary,
-        chance=chance,
-        metrics=metrics,
-    )
+    for number, repeat in enumerate(splits):
+        own = fits[number * folds : (number + 1) * folds]
+        output = gathered((fit.output for fit in own), repeat)
+        blocks = [np.arange(len(output))] if pooled else [test for _, test in repeat]
+        if isinstance(outcome, Labels):
+            repeats.append(held_out_labels(output, repeat, blocks, outcome))
+        else:
+            repeats.append(held_out_risks(output, repeat, blocks, [fit.cutoffs for fit in own], cohort, horizons))
+    names = group_names(len(fits[0].cutoffs)) if isinstance(outcome, Survival) else []
+    return Trial(repeats, outcome, cohort.context, folds, names, horizons.tolist())
+
+
+def _in_sample(fitted: Pipeline, cohort: Cohort) -> dict[str, float]:
+    rows = evenly_spaced(len(cohort.features), _MOST_IN_SAMPLE)
+    measured = measure(cohort.outcome[rows], fitted.predict(cohort.features[rows]), [np.arange(len(rows))])
+    return {name: one.value for name, one in measured.items() if not np.isnan(one.value)}

@@ -16,8 +16,9 @@ from prognosig_contracts.tables import Floats, Ints, Matrix
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.frozen import LabelHead, Profile, RiskHead, Scoring, Transform
 from prognosig_registry.scoring.scorer import Scorer
-from prognosig_training.cohort import Cohort, Labels, Survival
+from prognosig_training.cohort import Cohort, Labels, Survival, centred
 from prognosig_training.evaluation.nested import Evaluation
+from prognosig_training.export.hazards import fit_hazards
 from prognosig_training.export.heads import label_head, risk_head
 from prognosig_training.export.profile import fit_profile
 from prognosig_training.learners.base import Learner
@@ -27,7 +28,18 @@ from prognosig_training.splits import evenly_spaced
 PARITY = 1e-9
 _PARITY_SAMPLES = 2000
 _LIBRARIES = ("prognosig", "numpy", "scipy", "scikit-learn", "numba", "pandas", "onnx", "onnxruntime", "mlflow")
-_RECORDED_OPTIONS = {"time", "event", "time_unit", "event_values", "label", "levels", "covariates", "group", "where"}
+_RECORDED_OPTIONS = {
+    "time",
+    "event",
+    "time_unit",
+    "event_values",
+    "competing",
+    "label",
+    "levels",
+    "covariates",
+    "group",
+    "where",
+}
 
 
 @dataclass(frozen=True)
@@ -61,7 +73,9 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
     if isinstance(outcome, Survival):
         assert isinstance(method, SurvivalMethod)
         scores = evaluation.fitted.predict(cohort.features)[:, 0]
-        head = risk_head(scores, evaluation.outputs[:, :, 0], outcome, method.horizons)
+        terms, horizons = centred(cohort.features.clinical), np.array(evaluation.trial.horizons)
+        hazards = fit_hazards(evaluation.outputs[:, :, 0], terms, outcome, horizons, cohort.strata)
+        head = risk_head(scores, hazards, method, evaluation.score_error * scores.std())
     else:
         head = label_head(evaluation.outputs, outcome)
     card = ModelCard(
@@ -69,7 +83,9 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         task=method.task,
         method=recipe.method,
         endpoint=cohort.endpoint,
+        competing=recipe.competing,
         genes=cohort.names(signature.genes),
+        stratum=cohort.stratum.name if cohort.stratum else None,
         covariates=[covariate.name for covariate in cohort.covariates],
         labels=list(outcome.names) if isinstance(outcome, Labels) else None,
         ordered=isinstance(outcome, Labels) and outcome.ordered,
@@ -77,7 +93,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         evidence=evaluation.evidence,
         data=cohort.data,
         settings=recipe.model_dump(include=_RECORDED_OPTIONS, exclude_defaults=True)
-        | method.model_dump(exclude_none=True),
+        | {name: value for name, value in method.model_dump().items() if value not in (None, [])},
         tuned=learner.tuned_,
         embeds_samples=learner.embeds_samples,
         seed=recipe.seed,
@@ -89,6 +105,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         profile=profile,
         covariates=list(cohort.covariates),
         covariate_means=signature.clinical_means.tolist(),
+        stratum=cohort.stratum,
         head=head,
     )
     bundle = Bundle(card, scoring, learner.graph())

@@ -1,51 +1,35 @@
-"""Fitting what turns a learner's output into an answer."""
+"""Fitting the cut-offs and thresholds that turn a learner's output into an answer."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from prognosig_contracts.tables import Floats
-from prognosig_registry.frozen import Horizon, LabelHead, RiskHead
-from prognosig_training.cohort import Labels, Survival
-from prognosig_training.stats.baseline import baseline_hazard
-from prognosig_training.stats.cox import fit_cox
+from prognosig_registry.frozen import Hazards, LabelHead, RiskHead
+from prognosig_training.cohort import Labels
+from prognosig_training.methods import SurvivalMethod
 
-# A horizon needs this many events before it, and this many patients still followed at it.
-_FEWEST_EVENTS, _FEWEST_AT_RISK = 3, 10
-_COVERAGE = 0.9
+COVERAGE = 0.9
 
 
-def risk_head(scores: Floats, out_of_fold: Floats, outcome: Survival, horizons: Sequence[float]) -> RiskHead:
-    """Groups and percentiles come from the model's own `scores`.
-
-    Survival comes from `out_of_fold` scores (repeats by samples): a model's scores on its own training
-    samples spread them too far apart, and would give overconfident probabilities.
-    """
-    years, event = outcome.years, outcome.event
-    supported = np.array(
-        [
-            at
-            for at in sorted(set(horizons))
-            if event[years <= at].sum() >= _FEWEST_EVENTS and (years >= at).sum() >= _FEWEST_AT_RISK
-        ]
-    )
-    fits = [fit_cox(repeat[:, None], years, event) for repeat in out_of_fold]
-    # A score that points the wrong way is worth nothing; it is never turned round.
-    slope = max(0.0, float(np.mean([fit.coefficients[0] for fit in fits])))
-    baselines = [baseline_hazard(repeat, slope, years, event, supported) for repeat in out_of_fold]
-    log_hazard, log_variance, mean_score = np.mean(
-        [(np.log(one.hazard), one.log_variance, one.mean_score) for one in baselines], axis=0
-    )
+def risk_head(scores: Floats, hazards: Hazards, method: SurvivalMethod, score_error: float) -> RiskHead:
+    """Groups and percentiles come from the model's own `scores`."""
+    *lower, cutoff = cutoffs(scores, method).tolist()
     return RiskHead(
+        **dict(hazards),
         percentiles=_between_samples(scores, (np.arange(100) + 0.5) / 100).tolist(),
-        cutoff=_between_samples(scores, np.array([0.5]))[0],
-        slope=slope,
-        slope_variance=float(np.mean(np.nan_to_num([fit.standard_errors[0] ** 2 for fit in fits]))),
-        horizons=[
-            Horizon(years=at, log_hazard=hazard, log_variance=variance, mean_score=mean)
-            for at, hazard, variance, mean in zip(supported, log_hazard, log_variance, mean_score, strict=True)
-        ],
+        cutoff=cutoff,
+        lower_cutoff=lower[0] if lower else None,
+        score_error=score_error,
     )
+
+
+def cutoffs(training_scores: Floats, method: SurvivalMethod) -> Floats:
+    if method.cutoff:
+        return np.sort(method.cutoff)
+    groups = method.risk_groups or 2
+    shares = np.sort(method.cutoff_percentile) / 100 if method.cutoff_percentile else np.arange(1, groups) / groups
+    return _between_samples(training_scores, shares)
 
 
 def _between_samples(scores: Floats, shares: Floats) -> Floats:
@@ -58,7 +42,17 @@ def _between_samples(scores: Floats, shares: Floats) -> Floats:
     return (distinct[below] + distinct[below + 1]) / 2
 
 
+def jackknife_error(distances: Sequence[Floats], folds: int) -> float:
+    """The standard error of a sample's distance from the cut-off, from that distance under each fold's model."""
+    return float(np.sqrt((folds - 1) * np.var(distances, axis=0).mean()))
+
+
 def label_head(out_of_fold: Floats, labels: Labels) -> LabelHead:
-    """A label is plausible from the probability that the true label reached for 90% of held-out samples."""
+    """Cross-conformal: the set is the most probable label, and those that reach the threshold.
+
+    `out_of_fold` is repeats by samples by classes. With too few samples to vouch for 90%, every label is plausible.
+    """
     of_truth = out_of_fold[:, np.arange(len(labels.codes)), labels.codes]
-    return LabelHead(labels=list(labels.names), plausible_from=np.quantile(of_truth, 1 - _COVERAGE, method="lower"))
+    conformity = np.sort(np.where(out_of_fold.argmax(axis=2) == labels.codes, 1.0, of_truth), axis=1)
+    rank = int((len(labels.codes) + 1) * (1 - COVERAGE) + 1e-9)
+    return LabelHead(labels=list(labels.names), plausible_from=conformity[:, rank - 1].mean() if rank else 0)

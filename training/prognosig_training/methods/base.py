@@ -1,13 +1,13 @@
 """What every method has: its settings and a list of steps. Everything else is shared."""
 
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
 from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline, make_pipeline
 
 from prognosig_contracts.card import Task, TransformName
-from prognosig_contracts.recipe import Recipe, as_list
+from prognosig_contracts.recipe import Names, Recipe, as_list
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft
 from prognosig_training.splits import fold_count
@@ -15,6 +15,7 @@ from prognosig_training.splits import fold_count
 if TYPE_CHECKING:
     from prognosig_training.evaluation.nested import Evaluation
 
+HORIZONS = (1, 3, 5, 10)
 Count = Annotated[int, Field(ge=1)]
 Numbers = Annotated[list[PositiveFloat], BeforeValidator(as_list), Field(min_length=1, max_length=20)]
 
@@ -28,12 +29,19 @@ class Method(BaseModel):
     primary_metric: ClassVar[str]
     cells: ClassVar[bool] = False
     takes_covariates: ClassVar[bool] = False
+    # False when the score is given, so that samples of different folds can be compared.
+    fits_score: ClassVar[bool] = True
 
     folds: Annotated[int, Field(ge=2)] | Literal["loo"] | None = None
     repeats: int = Field(default=3, ge=1, le=100)
     inner_folds: Annotated[int, Field(ge=2, le=20)] | None = None
     transform: Literal["auto"] | TransformName = "auto"
     library_size: str | None = None
+    compare_with: Names = []
+    signatures: str | None = None
+    random_panels: Annotated[int, Field(ge=0, le=10_000)] | None = None
+    subgroups: Names = []
+    sites: str | None = None
 
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
         """The list ends with `Standardise` and a `Learner`."""
@@ -55,7 +63,21 @@ class SurvivalMethod(Method):
     primary_metric = "c_index"
     takes_covariates = True
 
-    horizons: Numbers = [1, 3, 5, 10]
+    horizons: Numbers = list(HORIZONS)
+    censor_at: PositiveFloat | None = None
+    strata: str | None = None
+    risk_groups: Annotated[int, Field(ge=2, le=3)] | None = None
+    cutoff: Annotated[list[float], BeforeValidator(as_list)] = []
+    cutoff_percentile: Annotated[list[Annotated[float, Field(ge=1, le=99)]], BeforeValidator(as_list)] = []
+
+    @model_validator(mode="after")
+    def _cuts_one_way(self) -> Self:
+        cuts = self.cutoff or self.cutoff_percentile
+        if self.cutoff and self.cutoff_percentile:
+            raise ValueError("give cutoff or cutoff_percentile, not both")
+        if len(set(cuts)) != len(cuts) or len(cuts) > 2 or (cuts and self.risk_groups not in (None, len(cuts) + 1)):
+            raise ValueError("give one cut-off for two risk groups, or two different ones for three")
+        return self
 
 
 class LabelMethod(Method):

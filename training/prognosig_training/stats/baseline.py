@@ -18,7 +18,7 @@ class Baseline:
 
 
 def baseline_hazard(score: Floats, slope: float, time: Floats, event: Flags, horizons: Floats) -> Baseline:
-    """Efron's estimate for the linear predictor `slope * score`. Each horizon must follow an event."""
+    """Efron's estimate for the linear predictor `slope * score`. Before the first event it is next to 0."""
     sets = risk_sets(time, event)
     terms = new_terms(sets)
     ordered = score[sets.order]
@@ -27,5 +27,5 @@ def baseline_hazard(score: Floats, slope: float, time: Floats, event: Flags, hor
     risk_set_means(ordered, sets, terms, means)
     steps = terms.inverse_total * np.exp(-np.max(slope * ordered))
     reached = time[sets.order][sets.event > 0] <= horizons[:, None]
-    hazard = reached @ steps
+    hazard = np.maximum(reached @ steps, 1e-12)
     return Baseline(hazard, reached @ steps**2 / hazard**2, reached @ (steps * means) / hazard)

@@ -8,19 +8,23 @@ from prognosig_training.stats.compiled import kernel
 
 def c_index(score: Floats, time: Floats, event: Flags) -> float:
     """NaN when no two samples can be compared."""
-    concordant, comparable = _count_earlier(*_ranks(score, time, event), event)
+    concordant, comparable = _count_earlier(*_ranks(score, time, event), event.astype(float))
     return float(concordant.sum() / comparable.sum()) if comparable.any() else np.nan
 
 
-def pair_counts(score: Floats, time: Floats, event: Flags) -> tuple[Floats, Floats]:
+def pair_counts(
+    score: Floats, time: Floats, event: Flags, earlier: Floats | float = 1.0, later: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
     """For each sample, its concordant and its comparable pairs. A pair counts at both of its ends.
 
-    Tied scores count half. An event is taken to precede a censoring at the same time.
+    Tied scores count half. An event is taken to precede a censoring at the same time. A pair weighs the product
+    of its earlier sample's `earlier` and its later sample's `later`.
     """
     order, moment, rank = _ranks(score, time, event)
-    as_later = _count_earlier(order, moment, rank, event)
-    as_earlier = _count_earlier(order[::-1].copy(), moment, rank.max() - rank, np.ones_like(event))
-    return as_later[0] + as_earlier[0] * event, as_later[1] + as_earlier[1] * event
+    first, second = np.where(event, earlier, 0.0), np.full(len(score), later, dtype=float)
+    as_later = _count_earlier(order, moment, rank, first)
+    as_earlier = _count_earlier(order[::-1].copy(), moment, rank.max() - rank, second)
+    return as_later[0] * second + as_earlier[0] * first, as_later[1] * second + as_earlier[1] * first
 
 
 def _ranks(score: Floats, time: Floats, event: Flags) -> tuple[Ints, Floats, Ints]:
@@ -37,25 +41,25 @@ def _falling_ranks(score: Floats, order: Ints) -> Ints:
 
 
 @kernel
-def _count_earlier(order: Ints, moment: Floats, rank: Ints, counted: Flags) -> tuple[Floats, Floats]:
-    """For each sample, the counted ones at an earlier moment of `order`: those of lower rank, and all."""
+def _count_earlier(order: Ints, moment: Floats, rank: Ints, weight: Floats) -> tuple[Floats, Floats]:
+    """For each sample, the weight of those at an earlier moment of `order`: those of lower rank, and all."""
     samples = len(order)
     lower, total = np.empty(samples), np.empty(samples)
     # A Fenwick tree over the ranks, and the plain counts for ties.
-    tree, at_rank = np.zeros(samples + 1, dtype=np.int32), np.zeros(samples, dtype=np.int32)
-    entered = seen = 0
+    tree, at_rank = np.zeros(samples + 1), np.zeros(samples)
+    entered, seen = 0, 0.0
     for sample in order:
         while moment[order[entered]] != moment[sample]:
             earlier = order[entered]
             entered += 1
-            if counted[earlier]:
-                seen += 1
-                at_rank[rank[earlier]] += 1
+            if weight[earlier]:
+                seen += weight[earlier]
+                at_rank[rank[earlier]] += weight[earlier]
                 node = rank[earlier] + 1
                 while node <= samples:
-                    tree[node] += 1
+                    tree[node] += weight[earlier]
                     node += node & -node
-        below, node = 0, rank[sample]
+        below, node = 0.0, rank[sample]
         while node > 0:
             below += tree[node]
             node &= node - 1
