@@ -1,20 +1,31 @@
 """Cancer gene-expression signatures: train without leakage, register in MLflow, score one patient."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from prognosig import analyze
     from prognosig.api import Model, PrognosigError, adapt, load, models, promote, tracking_uri, train, train_recipe
 
-__all__ = ["Model", "PrognosigError", "adapt", "load", "models", "promote", "tracking_uri", "train", "train_recipe"]
+__all__ = [
+    "Model",
+    "PrognosigError",
+    "adapt",
+    "analyze",
+    "load",
+    "models",
+    "promote",
+    "tracking_uri",
+    "train",
+    "train_recipe",
+]
 
 
 def __getattr__(name: str) -> Any:
     """Loads the API on first use, so that the command line's `--help` answers at once."""
     if name not in __all__:
         raise AttributeError(f"module 'prognosig' has no attribute '{name}'")
-    from prognosig import api
-
-    return getattr(api, name)
+    return import_module("prognosig.analyze") if name == "analyze" else getattr(import_module("prognosig.api"), name)
 
 
 def __dir__() -> list[str]:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from prognosig.cli import data, models, scoring, servers, training
+from prognosig.cli import analyze, data, models, scoring, servers, training
 
 app = typer.Typer(
     help="Cancer gene-expression signatures: train without leakage, register in MLflow, score one patient. "
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (training.train, scoring.predict, training.adapt, servers.serve, servers.ui, servers.demo):
     app.command()(command)
+app.add_typer(analyze.app, name="analyze")
 app.add_typer(models.app, name="models")
 app.add_typer(data.app, name="data")
 
