@@ -17,10 +17,9 @@ from pydantic import (
 )
 
 from prognosig_contracts.errors import InputError, explain, suggest
+from prognosig_contracts.steps import read_steps
 
 TimeUnit: TypeAlias = Literal["days", "months", "years"]
-MAX_RECIPE_BYTES = 1 << 20
-_FILE_OPTIONS = ("expression", "clinical", "genes", "probes")
 
 
 def check_name(name: str) -> str:
@@ -148,30 +147,13 @@ def make_recipe(options: Mapping[str, Any]) -> Recipe:
 
 
 def read_recipes(path: Path, folder: Path | None = None, overrides: Mapping[str, Any] | None = None) -> list[Recipe]:
-    """The models of a recipe file. Top-level options are defaults for each entry of `models`.
-
-    Paths start from `folder`, else from the file's own `folder` option, which starts from the file.
-    `overrides` apply to every model.
-    """
-    shared = _options(_read_yaml(path), path)
-    base = path.parent / str(shared.pop("folder", ""))
-    entries = shared.pop("models", [{}])
-    if not isinstance(entries, list) or not entries:
-        raise InputError(f"In {path}, 'models' must be a list with one entry for each model.")
-    recipes = []
-    for entry in entries:
-        options = _overlaid(shared, _options(entry, path))
-        for key in _FILE_OPTIONS:
-            options[key] = _locate(key, options.get(key), folder or base)
-        recipes.append(make_recipe(_overlaid(options, overrides or {})))
-    return recipes
+    """The models of a recipe file, without its other steps. `overrides` apply to every model."""
+    steps = [step for step in read_steps(path, folder) if step.verb == "train"]
+    return [make_recipe(step.options_for(titles_of(Recipe), overrides)) for step in steps]
 
 
-def _overlaid(under: Mapping[str, Any], over: Mapping[str, Any]) -> dict[str, Any]:
-    options = {**under, **over}
-    if isinstance(under.get("set"), dict) and isinstance(over.get("set"), dict):
-        options["set"] = under["set"] | over["set"]
-    return options
+def titles_of(kind: type[Options]) -> dict[str, str]:
+    return {key: field.title or "" for key, field in kind.model_fields.items()}
 
 
 def split_settings(settings: Sequence[str]) -> dict[str, str]:
@@ -179,36 +161,3 @@ def split_settings(settings: Sequence[str]) -> dict[str, str]:
         if "=" not in setting:
             raise InputError(f"Cannot read --set '{setting}'. Write KEY=VALUE.")
     return {key.strip(): value.strip() for key, _, value in (setting.partition("=") for setting in settings)}
-
-
-def _read_yaml(path: Path) -> object:
-    import yaml
-
-    try:
-        if path.stat().st_size > MAX_RECIPE_BYTES:
-            raise InputError(f"{path} is over 1 MiB, too large for a recipe. Check the path.")
-        content = path.read_bytes()
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(content)):
-            raise InputError(f"{path} uses YAML aliases. Put shared options at the top level instead.")
-        # Every scalar stays text: YAML would otherwise turn `NO` into false and `010` into 8.
-        return yaml.load(content, Loader=yaml.BaseLoader)
-    except OSError as error:
-        raise InputError(f"Cannot read the recipe {path}: {error.strerror}. Check the path.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
-
-
-def _options(entry: object, path: Path) -> dict[str, Any]:
-    if not isinstance(entry, dict):
-        raise InputError(f"{path} must hold options as 'key: value' lines, such as 'method: coxnet'.")
-    return {key.replace("-", "_"): None if value in ("", "null", "~") else value for key, value in entry.items()}
-
-
-def _locate(option: str, value: object, base: Path) -> object:
-    if option == "expression" and isinstance(value, list):
-        return [_locate(option, item, base) for item in value]
-    if not isinstance(value, str):
-        return value
-    path = base / Path(value).expanduser()
-    # `genes` may name a registered model instead of a file.
-    return value if option == "genes" and not path.exists() else path

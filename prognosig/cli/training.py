@@ -1,11 +1,14 @@
 """`prognosig train` and `prognosig adapt`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from prognosig.cli.analyze import Output, as_json, describe_result
 from prognosig.cli.options import Clinical, GenesIn, Json, ModelName, Probes
+
+_NOT_TRAINING = ("recipe", "folder", "output", "json")
 
 
 def train(
@@ -31,7 +34,9 @@ def train(
     endpoint: Annotated[str | None, Option(help="What answers call the outcome.")] = None,
     covariates: Annotated[str | None, Option(metavar="COL,COL", help="Unpenalised; also log(COL), log1p(COL).")] = None,
     group: Annotated[str | None, Option(metavar="COL", help="The patient column, if not evident; or none.")] = None,
-    genes: Annotated[str | None, Option(metavar="FILE", help="A gene list, an expression file or a model.")] = None,
+    genes: Annotated[
+        str | None, Option(metavar="FILE", help="A gene list, expression file, built-in panel or model.")
+    ] = None,
     genes_where: Annotated[str | None, Option(metavar="COL=VALUE", help="Only these rows of a gene table.")] = None,
     where: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Keep these samples; also COL!=VALUE.")] = None,
     genes_in: GenesIn = None,
@@ -41,33 +46,46 @@ def train(
     ] = None,
     seed: Annotated[int | None, Option(help="Decides the folds; 0 by default.")] = None,
     recipe: Annotated[
-        Path | None, Option(metavar="FILE", help="The options in YAML, for one model or several.")
+        Path | None, Option(metavar="FILE", help="The options in YAML, for models or a whole study.")
     ] = None,
     folder: Annotated[Path | None, Option(help="Where the recipe's paths start.")] = None,
+    output: Output = None,
     json: Json = False,
 ) -> None:
     """Fit a signature, measure it by nested cross-validation, and register it."""
-    options = {
-        key: value for key, value in locals().items() if value is not None and key not in ("recipe", "folder", "json")
-    }
-    from prognosig.api import run_recipes
+    options = {key: value for key, value in locals().items() if value is not None and key not in _NOT_TRAINING}
+    from prognosig import study
     from prognosig.cli.terminal import TerminalProgress, show
-    from prognosig.cli.wording import describe_card
     from prognosig_contracts.errors import InputError
-    from prognosig_contracts.recipe import make_recipe, read_recipes, split_settings
+    from prognosig_contracts.recipe import make_recipe, split_settings
+    from prognosig_contracts.steps import read_steps
 
     if set:
         options["set"] = split_settings(set)
-    if folder and not recipe:
-        raise InputError("--folder says where a recipe's paths start. Give --recipe too, or leave it out.")
-    recipes = read_recipes(recipe, folder, options) if recipe else [make_recipe(options)]
-    cards = []
-    for bundle in run_recipes(recipes, TerminalProgress()):
-        cards.append(bundle.card.model_dump_json(indent=2))
-        if not json:
-            show(describe_card(bundle.card))
+    if (folder or output) and not recipe:
+        raise InputError("--folder and --output are for the steps of a recipe. Give --recipe too, or leave them out.")
+    if recipe:
+        planned = study.plan(read_steps(recipe, folder), options)
+    else:
+        planned = [study.Planned(name or "", "train", make_recipe(options))]
+    printed = []
+    for step, result in study.run(planned, TerminalProgress(), output):
+        if json:
+            printed.append(_as_json(step.verb, result))
+        else:
+            show(_in_words(step.verb, result, output) + "\n" * (len(planned) > 1))
     if json:
-        print(cards[0] if len(cards) == 1 else f"[{', '.join(cards)}]")
+        print(printed[0] if len(printed) == 1 else f"[{', '.join(printed)}]")
+
+
+def _as_json(verb: str, result: Any) -> str:
+    return as_json(result.as_json()) if verb == "analyze" else result.card.model_dump_json(indent=2)
+
+
+def _in_words(verb: str, result: Any, output: Path | None) -> str:
+    from prognosig.cli.wording import describe_card
+
+    return describe_result(result, output) if verb == "analyze" else describe_card(result.card)
 
 
 def adapt(
