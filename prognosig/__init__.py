@@ -5,19 +5,35 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from prognosig import analyze
-    from prognosig.api import Model, PrognosigError, adapt, load, models, promote, tracking_uri, train, train_recipe
+    from prognosig.api import (
+        Model,
+        PrognosigError,
+        adapt,
+        history,
+        load,
+        models,
+        promote,
+        rollback,
+        tracking_uri,
+        train,
+        train_recipe,
+        validate,
+    )
 
 __all__ = [
     "Model",
     "PrognosigError",
     "adapt",
     "analyze",
+    "history",
     "load",
     "models",
     "promote",
+    "rollback",
     "tracking_uri",
     "train",
     "train_recipe",
+    "validate",
 ]
 
 

@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from prognosig_contracts.card import ModelCard, ModelSummary
 from prognosig_contracts.errors import PrognosigError as PrognosigError
+from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.files import Source
 from prognosig_contracts.files.orientation import Orientation
 from prognosig_contracts.predictions import PredictResponse
+from prognosig_contracts.promotions import Promotion
 from prognosig_contracts.recipe import Recipe, TimeUnit, make_recipe, read_recipes
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.scoring.batches import from_sources
@@ -141,15 +143,60 @@ def adapt(
     return Model(publish(store, adaptation.adapt(parent, samples, name), {}))
 
 
+def validate(
+    model: str | Model,
+    *,
+    expression: Source | list[Source],
+    clinical: Source | None = None,
+    time: str | None = None,
+    event: str | None = None,
+    time_unit: TimeUnit | None = None,
+    event_values: Names = None,
+    competing: str | None = None,
+    label: str | None = None,
+    levels: Names = None,
+    endpoint: str | None = None,
+    group: str | None = None,
+    where: Names | Mapping[str, object] = None,
+    compare_with: Names = None,
+    subgroups: Names = None,
+    cohort: str | None = None,
+    genes_in: GenesIn = None,
+    probes: Source | None = None,
+) -> Evidence:
+    """Scores an external cohort with the frozen model, and attaches the result to its version."""
+    options = locals() | {"model": _reference(model)}
+    from prognosig_training.validation.job import run_validation
+
+    return run_validation(options, Store.from_environment())
+
+
 def models() -> list[ModelSummary]:
     """The registered names, with their versions and aliases."""
     return read_catalog(Store.from_environment()).summary().models
 
 
 def promote(model: str | Model, *, force: bool = False, reason: str | None = None) -> ModelCard:
-    """Makes a version the champion. One that does not beat chance takes `force` and a `reason`."""
-    reference = f"{model.card.name}@{model.card.version}" if isinstance(model, Model) else model
-    return promotion.promote(Store.from_environment(), reference, force=force, reason=reason)
+    """Makes a version the champion. One that is no better than chance, or clearly worse, takes `force` and `reason`."""
+    return _card_after(promotion.promote(Store.from_environment(), _reference(model), force=force, reason=reason))
+
+
+def rollback(name: str, *, reason: str | None = None) -> ModelCard:
+    """Undoes the last promotion, and gives the card of the champion that is back."""
+    return _card_after(promotion.rollback(Store.from_environment(), name, reason=reason))
+
+
+def history(name: str) -> list[Promotion]:
+    """Every promotion and rollback, oldest first, with the evidence that was compared."""
+    return promotion.history(Store.from_environment(), name)
+
+
+def _reference(model: str | Model) -> str:
+    return f"{model.card.name}@{model.card.version}" if isinstance(model, Model) else model
+
+
+def _card_after(record: Promotion) -> ModelCard:
+    return load_bundle(Store.from_environment(), f"{record.name}@{record.version}").card
 
 
 def tracking_uri() -> str:

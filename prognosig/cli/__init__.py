@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from prognosig.cli import analyze, data, models, scoring, servers, training
+from prognosig.cli import analyze, data, models, scoring, servers, training, validation
 
 app = typer.Typer(
     help="Cancer gene-expression signatures: train without leakage, register in MLflow, score one patient. "
@@ -18,7 +18,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (training.train, scoring.predict, training.adapt, servers.serve, servers.ui, servers.demo):
+for command in (
+    training.train,
+    scoring.predict,
+    validation.validate,
+    training.adapt,
+    servers.serve,
+    servers.ui,
+    servers.demo,
+):
     app.command()(command)
 app.add_typer(analyze.app, name="analyze")
 app.add_typer(models.app, name="models")

@@ -1,12 +1,16 @@
 """`prognosig models`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
 from prognosig.cli.options import Json, ModelName
 
-app = Typer(help="List, show and promote registered models.", no_args_is_help=True)
+if TYPE_CHECKING:
+    from prognosig_contracts.promotions import Promotion
+
+BareName = Annotated[str, Argument(metavar="NAME", help="A registered name.")]
+app = Typer(help="List, show, promote and roll back registered models.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -27,8 +31,9 @@ def list_models(json: Json = False) -> None:
     for version in (version for versions in catalog.by_name.values() for version in versions):
         try:
             card = fetch(store, version).card
-            flag = "" if card.evidence.beats_chance or card.adaptation else "; does not beat chance"
-            details = [card.method, card.endpoint, len(card.genes), card.evidence.headline + flag]
+            evidence = card.validations[-1].evidence if card.adaptation and card.validations else card.evidence
+            flag = "" if evidence.beats_chance or not evidence.metrics else "; does not beat chance"
+            details = [card.method, card.endpoint, len(card.genes), evidence.headline + flag]
         except PrognosigError as error:
             details = ["", "", "", str(error)]
         rows.append([f"{version.name}@{version.number}", ", ".join(version.aliases), *details])
@@ -51,15 +56,50 @@ def show(model: ModelName, json: Json = False) -> None:
 @app.command()
 def promote(
     model: Annotated[str, Argument(metavar="MODEL", help="name (its challenger), name@3 or name@ALIAS.")],
-    force: Annotated[bool, Option("--force", help="Even though it does not beat chance.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Even if no better than chance, or worse than the champion.")
+    ] = False,
     reason: Annotated[str | None, Option(help="Recorded with the version; required with --force.")] = None,
     json: Json = False,
 ) -> None:
-    """Make a version the champion."""
-    from prognosig import api
-    from prognosig.cli.wording import show_card
+    """Compare a version with the champion, and make it the champion."""
+    from prognosig_registry.store import promotion
+    from prognosig_registry.store.location import Store
 
-    show_card(api.promote(model, force=force, reason=reason), json=json)
+    _announce(promotion.promote(Store.from_environment(), model, force=force, reason=reason), json=json)
+
+
+@app.command()
+def rollback(
+    name: BareName, reason: Annotated[str | None, Option(help="Recorded with the version.")] = None, json: Json = False
+) -> None:
+    """Undo the last promotion."""
+    from prognosig_registry.store import promotion
+    from prognosig_registry.store.location import Store
+
+    _announce(promotion.rollback(Store.from_environment(), name, reason=reason), json=json)
+
+
+def _announce(record: "Promotion", *, json: bool) -> None:
+    from prognosig.cli.terminal import say
+    from prognosig.cli.wording import describe_promotion
+
+    say(describe_promotion(record))
+    show(f"{record.name}@{record.version}", json)
+
+
+@app.command()
+def history(name: BareName, json: Json = False) -> None:
+    """Every promotion and rollback: who, when, why, and on what evidence."""
+    from prognosig import api
+    from prognosig.cli.terminal import show
+    from prognosig.cli.wording import describe_promotion
+
+    records = api.history(name)
+    if json:
+        print(f"[{', '.join(record.model_dump_json(indent=2) for record in records)}]")
+    else:
+        show("\n".join(map(describe_promotion, records)) or f"No version of {name} has been promoted.")
 
 
 @app.command()

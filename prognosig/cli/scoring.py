@@ -6,9 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from prognosig.cli.options import Clinical, GenesIn, Json, ModelName, Probes
-
-SOME_REFUSED = 3
+from prognosig.cli.options import SOME_REFUSED, Clinical, GenesIn, Json, ModelName, Probes
 
 
 def predict(
@@ -43,10 +41,10 @@ def predict(
     card, predictions = loaded.card, response["predictions"]
     refused = [one for one in predictions if one["status"] == "refused"]
     say(f"{card.name}@{card.version} scored {len(predictions) - len(refused):,} of {len(predictions):,} samples.")
-    if card.adaptation or not card.evidence.beats_chance:
-        from prognosig.cli.wording import verdict
+    if not card.beats_chance:
+        from prognosig_contracts.verdict import verdict
 
-        say(verdict(card))
+        say(verdict(card)[0])
     if refused:
         say(f"{len(refused):,} were refused. The first: {refused[0]['notes'][0]['message']}")
         raise Exit(SOME_REFUSED)

@@ -3,7 +3,15 @@
 from prognosig.cli.terminal import aligned, show
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import some
+from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.predictions import Prediction
+from prognosig_contracts.promotions import Promotion
+from prognosig_contracts.verdict import validation_verdict, verdict
+
+_KINDS = {
+    "net risk": "net risk, as if nobody died of anything else first; `--competing COL` allows for that",
+    "cumulative incidence": "cumulative incidence, allowing for the competing event",
+}
 
 
 def describe_card(card: ModelCard) -> str:
@@ -13,35 +21,51 @@ def describe_card(card: ModelCard) -> str:
         ("from", f"{len(card.genes):,} genes ({some(card.genes)})" + "".join(f", {name}" for name in card.covariates))
     )
     relative = "; cohort-relative, so other cohorts need `prognosig adapt`" if scale.cohort_relative else ""
+    if card.task == "survival" and card.probability_kind != "overall survival":
+        rows.append(("as", _KINDS[card.probability_kind]))
     rows.append(("input", f"{scale.units}, transform {scale.transform}{relative}"))
     if card.adaptation:
         adaptation = card.adaptation
         rows.append(("adapted", f"from {adaptation.parent}, on {adaptation.reference_samples} reference samples"))
         rows += [("left out", f"{count:,}: {reason}") for reason, count in adaptation.dropped.items()]
     else:
-        counts = {"samples": evidence.samples, "patients": evidence.patients, "events": evidence.events}
-        rows.append(
-            (
-                "evidence",
-                f"{evidence.scheme}; " + ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count),
-            )
-        )
-    rows += [(name, str(estimate)) for name, estimate in evidence.metrics.items()]
-    rows.append(("verdict", verdict(card)))
+        rows += _evidence_rows(evidence)
+    rows += [("verdict" * (not line), sentence) for line, sentence in enumerate(verdict(card))]
     aliases = f" ({', '.join(card.aliases)})" if card.aliases else ""
     return f"{card.name}@{card.version}{aliases}: {card.method}\n" + aligned([("", *row) for row in rows])
 
 
-def verdict(card: ModelCard) -> str:
-    if card.adaptation:
-        return "Its accuracy on this platform has not been measured."
-    if not card.evidence.beats_chance:
-        return f"Does not beat chance. It answers as {card.name}@{card.version}, and every answer says so."
-    if card.evidence.patients is not None:
-        return "Beats chance."
-    if card.method == "celltype":
-        return "Beats chance. No donor column was given, so this says nothing about a new donor."
-    return "Beats chance, if each sample is from a different patient. If not, train again with --group."
+def describe_validation(evidence: Evidence) -> str:
+    rows = [*_evidence_rows(evidence), *(("left out", f"{count:,}: {why}") for why, count in evidence.left_out.items())]
+    sentences = [validation_verdict(evidence, "this cohort"), *evidence.caveats]
+    rows += [("verdict" * (not line), sentence) for line, sentence in enumerate(sentences)]
+    return aligned(rows)
+
+
+def _evidence_rows(evidence: Evidence) -> list[tuple[str, str]]:
+    counts = {"samples": evidence.samples, "patients": evidence.patients, "events": evidence.events}
+    rows = [("evidence", f"{evidence.scheme}; " + ", ".join(f"{n:,} {kind}" for kind, n in counts.items() if n))]
+    for name, estimate in evidence.metrics.items():
+        seen = f"; in sample {evidence.in_sample[name]:.3f}" if name in evidence.in_sample else ""
+        rows.append((name, f"{estimate}{seen}"))
+    rows += [(name, f"p = {test.p_value:.2g}") for name, test in evidence.tests.items()]
+    for kind, parts in (("", evidence.subgroups), (", left out", evidence.sites)):
+        rows += [(f"{one.column}={one.level}{kind}", str(one.estimate or "too few samples")) for one in parts]
+    return rows
+
+
+def describe_promotion(record: Promotion) -> str:
+    if record.replaced == record.version:
+        return f"{record.name}@{record.version} is the champion already."
+    verb = "rolled back to" if record.action == "rollback" else "forced" if record.forced else "promoted"
+    line = f"{record.at:%Y-%m-%d %H:%M} UTC: {record.by} {verb} {record.name}@{record.version}"
+    line += f" in place of version {record.replaced}" * bool(record.replaced) + f": {record.reason}" * bool(
+        record.reason
+    )
+    compared = [f"  {result}" for result in record.compared]
+    if record.action == "promote" and record.replaced and not compared:
+        compared = ["  The two share no evidence. To compare them, `prognosig validate` both on one cohort."]
+    return "\n".join([line, *compared])
 
 
 def describe_prediction(one: Prediction) -> str:
@@ -55,7 +79,8 @@ def describe_prediction(one: Prediction) -> str:
         f"({point['lower']:.0%} to {point['upper']:.0%})"
         for point in one["survival"][-2:]
     )
-    return f"{one['risk_group']} risk, score {one['risk_score']:.2f}, percentile {one['risk_percentile']}{survival}"
+    group = f"{one['risk_group']} risk" + " (borderline)" * one.get("borderline", False)
+    return f"{group}, score {one['risk_score']:.2f}, percentile {one['risk_percentile']}{survival}"
 
 
 def show_card(card: ModelCard, *, json: bool) -> None:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import BundleError, explain
+from prognosig_contracts.evidence import Validation
 from prognosig_registry.frozen import Scoring
 
 FORMAT_VERSION = 1
@@ -31,9 +32,11 @@ class Bundle:
     scoring: Scoring
     learner: bytes
 
-    def as_version(self, name: str, version: int, aliases: Sequence[str] = ()) -> Self:
+    def as_version(
+        self, name: str, version: int, aliases: Sequence[str] = (), validations: Sequence[Validation] = ()
+    ) -> Self:
         """The registry numbers a bundle after it is written, and may rename it, so these are set on loading."""
-        registered = {"name": name, "version": version, "aliases": list(aliases)}
+        registered = {"name": name, "version": version, "aliases": list(aliases), "validations": list(validations)}
         return replace(self, card=self.card.model_copy(update=registered))
 
     def write(self, folder: Path) -> str:

@@ -58,6 +58,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
     assert sorted(path.name for path in files) == [
         "MLmodel",
         "card.json",
+        "fingerprints.json",
         "genes.csv",
         "kaplan_meier.png",
         "learner.onnx",
@@ -65,6 +66,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
         "registered_model_meta",
         "requirements.txt",
         "scoring.json",
+        "selection.csv",
     ]
     assert not any(b"patient-0-" in path.read_bytes() for path in (*files, store.database))
     assert not list(Path.cwd().iterdir())

@@ -104,6 +104,7 @@ class Cohort:
     outcome: Outcome
     endpoint: str
     patients_known: bool
+    patient_ids: Sequence[str]
     cells: bool
     data: TrainingData
     context: Context

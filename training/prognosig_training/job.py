@@ -25,6 +25,7 @@ from prognosig_training.export.gene_table import gene_table
 from prognosig_training.figures.evidence import evidence_figure
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
+from prognosig_training.validation.fingerprints import FILE, Fingerprints
 
 MAX_SIGNATURES = 200
 
@@ -62,9 +63,20 @@ def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> t
     yardsticks = [against.clinical(), *random, *against.signatures(signatures)]
     evaluation = replace(evaluation, evidence=evidence.model_copy(update={"yardsticks": yardsticks}))
     bundle = export(evaluation, cohort, recipe, method, started)
+    trained_on = Fingerprints.of_training(cohort.raw, cohort.patient_ids, bundle.scoring.profile)
     table = gene_table(signature_of(evaluation.fitted), cohort)
     draft = method.complete(
-        Draft(bundle, {"genes.csv": table, "selection.csv": _selection(evaluation, cohort)}), evaluation, cohort, recipe
+        Draft(
+            bundle,
+            {
+                "genes.csv": table,
+                "selection.csv": _selection(evaluation, cohort),
+                FILE: trained_on.model_dump_json().encode(),
+            },
+        ),
+        evaluation,
+        cohort,
+        recipe,
     )
     return draft.bundle, {**draft.files, **evidence_figure(evaluation, cohort, recipe.name)}
 

@@ -6,7 +6,10 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from pydantic import ValidationError
+
 from prognosig_contracts.errors import BundleError, StoreError
+from prognosig_contracts.evidence import Validation
 from prognosig_registry.bundle import Bundle, read_bundle
 from prognosig_registry.flavour import BUNDLE_FOLDER
 from prognosig_registry.store.catalog import Version, read_catalog
@@ -25,7 +28,26 @@ def fetch(store: Store, version: Version) -> Bundle:
             bundle = _download(store, version)
         except (BundleError, StoreError) as error:
             raise type(error)(f"Cannot load {version.name}@{version.number}. {error}") from None
-    return bundle.as_version(version.name, version.number, version.aliases)
+    return bundle.as_version(version.name, version.number, version.aliases, _validations(version))
+
+
+def _validations(version: Version) -> list[Validation]:
+    """Anyone can edit a tag in the MLflow UI, and a spoilt one must not stop the model from answering."""
+    validations = []
+    for text in version.validations:
+        with suppress(ValidationError):
+            validations.append(Validation.model_validate_json(text))
+    return sorted(validations, key=lambda one: one.created)
+
+
+def run_file(store: Store, version: Version, name: str) -> bytes | None:
+    """A file that was logged beside the version's model, if there is one of this name."""
+    with store.errors(), tempfile.TemporaryDirectory() as scratch:
+        client = store.client()
+        run_id = client.get_model_version(version.name, str(version.number)).run_id
+        if not run_id or name not in [one.path for one in client.list_artifacts(run_id)]:
+            return None
+        return Path(client.download_artifacts(run_id, name, scratch)).read_bytes()
 
 
 def keep(store: Store, files: Path, digest: str) -> None:

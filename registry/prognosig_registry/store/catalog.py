@@ -15,6 +15,8 @@ from prognosig_registry.store.location import Store, is_created
 CHAMPION, CHALLENGER, LATEST = "champion", "challenger", "latest"
 # Only versions with this tag are Prognosig's: the registry may hold other teams' models too.
 DIGEST_TAG = "prognosig.digest"
+# Followed by a cohort's checksum.
+VALIDATION_TAG = "prognosig.validation."
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Version:
     number: int
     digest: str
     aliases: tuple[str, ...]
+    # As JSON, in the order of their tags.
+    validations: tuple[str, ...] = ()
 
 
 class Catalog:
@@ -89,11 +93,15 @@ def _from_sqlite(database: Path) -> Iterator[Version]:
         WHERE tag.key = ? AND version.current_stage != 'Deleted_Internal'
     """
     aliases: dict[tuple[str, int, str], list[str]] = defaultdict(list)
+    validations: dict[tuple[str, int], list[str]] = defaultdict(list)
     with closing(sqlite3.connect(f"{database.as_uri()}?mode=rw", uri=True, timeout=30)) as connection:
         for name, number, digest, alias in connection.execute(query, [DIGEST_TAG]):
             aliases[name, number, digest] += [alias] if alias else []
+        query = "SELECT name, version, value FROM model_version_tags WHERE key LIKE ? ORDER BY key"
+        for name, number, value in connection.execute(query, [f"{VALIDATION_TAG}%"]):
+            validations[name, number].append(value)
     for key, names in aliases.items():
-        yield Version(*key, tuple(sorted(names)))
+        yield Version(*key, tuple(sorted(names)), tuple(validations[key[:2]]))
 
 
 def _from_client(store: Store) -> Iterator[Version]:
@@ -105,7 +113,8 @@ def _from_client(store: Store) -> Iterator[Version]:
     for version in _every_page(client.search_model_versions):
         if digest := version.tags.get(DIGEST_TAG):
             key = (version.name, int(version.version))
-            yield Version(*key, digest, tuple(sorted(aliases[key])))
+            validations = (value for tag, value in sorted(version.tags.items()) if tag.startswith(VALIDATION_TAG))
+            yield Version(*key, digest, tuple(sorted(aliases[key])), tuple(validations))
 
 
 def _every_page(search: Callable[..., Any]) -> Iterator[Any]:

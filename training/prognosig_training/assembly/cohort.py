@@ -33,7 +33,7 @@ MIN_DONORS = 3
 def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None) -> Cohort:
     """`genes` is the recipe's gene list, already read."""
     matrix, roster, samples_read = read_inputs(recipe, method, genes)
-    sample_ids = _digest_of(sorted(join_key(sample) for sample in matrix.samples))
+    checksums = input_checksums(recipe, matrix.samples) | ({} if genes is None else {"genes": _digest_of(genes)})
     for condition in recipe.where:
         roster.keep(matching(roster, condition, staged=not method.cells), f"excluded by --where {condition}")
     drop_unmeasured(roster, matrix)
@@ -75,12 +75,13 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
         covariates=covariates,
         outcome=outcome,
         endpoint=recipe.endpoint or (roster.name(recipe.label) if recipe.label else endpoint_of(recipe.event or "")),
-        patients_known=group is not None or all(patient_of(sample) for sample in matrix.samples),
+        patients_known=patients_are_known(group, matrix.samples),
+        patient_ids=[cell or "" for cell in roster.cells(group)] if group else matrix.samples,
         cells=method.cells,
         context=context,
         stratum=stratum,
         data=TrainingData(
-            checksums=_checksums(recipe, genes) | {"sample_ids": sample_ids},
+            checksums=checksums,
             samples_read=samples_read,
             dropped=roster.dropped,
             candidate_genes=len(candidates),
@@ -134,15 +135,17 @@ def _check_patients(patients: int, group: str | None, *, cells: bool) -> None:
         )
 
 
-def _checksums(recipe: Recipe, genes: Sequence[str] | None) -> dict[str, str]:
+def patients_are_known(group: str | None, samples: Sequence[str]) -> bool:
+    return group is not None or all(patient_of(sample) for sample in samples)
+
+
+def input_checksums(recipe: Recipe, samples: Sequence[str]) -> dict[str, str]:
     sources = {
         f"expression{f'_{number}' if number > 1 else ''}": one for number, one in enumerate(recipe.expression, 1)
     }
     sources |= {"clinical": recipe.clinical, "probes": recipe.probes}
     checksums = {role: digest(source) for role, source in sources.items() if source is not None}
-    if genes is not None:
-        checksums["genes"] = _digest_of(genes)
-    return checksums
+    return checksums | {"sample_ids": _digest_of(sorted(join_key(sample) for sample in samples))}
 
 
 def _digest_of(names: Sequence[str]) -> str:

@@ -34,7 +34,9 @@ def ratio(hits: Floats, trials: Floats, *, samples_per_trial: int = 1) -> Measur
     if not total:
         return Measured(np.nan, np.zeros(len(hits)))
     value = hits.sum() / total
-    return Measured(float(value), (hits - value * trials) * samples_per_trial / total, samples=int(np.count_nonzero(trials)))
+    return Measured(
+        float(value), (hits - value * trials) * samples_per_trial / total, samples=int(np.count_nonzero(trials))
+    )
 
 
 def mean(values: Floats) -> Measured:

@@ -123,7 +123,7 @@ def fit_fold(pipeline: Pipeline, cohort: Cohort, method: Method, split: Split) -
 
 
 def _panel_of(fitted: Pipeline) -> Ints:
-    return fitted["standardise"].genes_[fitted[-1].panel_]
+    return fitted[-2].genes_[fitted[-1].panel_]
 
 
 def gathered(outputs: Iterable[Floats], splits: Sequence[Split]) -> Floats:

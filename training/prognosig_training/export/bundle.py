@@ -54,7 +54,7 @@ class Signature:
 
 
 def signature_of(fitted: Pipeline) -> Signature:
-    scaler, learner = fitted["standardise"], fitted[-1]
+    scaler, learner = fitted[-2], fitted[-1]
     panel = learner.panel_
     return Signature(
         learner, scaler.genes_[panel], scaler.centre_[panel], scaler.spread_[panel], scaler.clinical_means_

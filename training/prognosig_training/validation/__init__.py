@@ -1,0 +1,1 @@
+"""Testing a registered model on another cohort."""
