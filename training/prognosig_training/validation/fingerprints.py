@@ -1,6 +1,6 @@
 """Recognising a model's training samples, without keeping their ids or values.
 
-Each leaves salted hashes of its id and its patient's, and four random sums of its standardised genes.
+Each leaves salted hashes of its id and its patient's, and six random sums of its standardised genes.
 """
 
 import hashlib
@@ -21,9 +21,9 @@ from prognosig_registry.frozen import Profile
 from prognosig_training.stats.moments import moments
 
 FILE = "fingerprints.json"
-_SUMS = 4
+_SUMS = 6
 # In standard deviations of a sum: wide enough for rounded values, too narrow for two patients.
-_SAME = 0.015
+_SAME = 0.1
 _FEWEST_TO_CORRELATE, _UNRELATED = 20, 0.3
 _FEWEST_GENES, _MOST_GENES = 20, 100
 _SERIAL = re.compile(r"\D*\d{1,5}")
