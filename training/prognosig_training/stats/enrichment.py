@@ -1,6 +1,6 @@
 """Which gene sets hold more of a list's genes than chance would put there."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 
 import numpy as np
@@ -18,12 +18,22 @@ def enrich(
     `background` is the genes that could have been listed; all others are ignored. Any spelling of a gene will do.
     `q_value` is Benjamini and Hochberg's, over all the sets tested, those with no overlap too.
     """
+    return enrich_each([genes], background, sets, min_size)[0]
+
+
+def enrich_each(
+    lists: Iterable[Sequence[str]], background: Sequence[str], sets: Mapping[str, Sequence[str]], min_size: int = 5
+) -> list[pd.DataFrame]:
+    """`enrich` for several lists. Naming the background and the sets takes most of the time, and is done once."""
     measured = set(name_features(background).names)
-    listed = measured.intersection(name_features(genes).names)
     spelled = list(dict.fromkeys(chain.from_iterable(sets.values())))
     symbol = dict(zip(spelled, name_features(spelled).names, strict=True))
     members = {name: measured.intersection(symbol[gene] for gene in held) for name, held in sets.items()}
     members = {name: held for name, held in members.items() if len(held) >= min_size}
+    return [_tested(measured.intersection(name_features(genes).names), measured, members) for genes in lists]
+
+
+def _tested(listed: set[str], measured: set[str], members: Mapping[str, set[str]]) -> pd.DataFrame:
     shared = [sorted(held & listed) for held in members.values()]
     size, overlap = np.array([len(held) for held in members.values()]), np.array([len(held) for held in shared])
     # Thousands of sets share a few hundred pairs of counts, and SciPy takes its time over each.
