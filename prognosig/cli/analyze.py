@@ -95,9 +95,11 @@ def describe_result(result: "Result", output: Path | None) -> str:
 
     lines = [f"{result.name}: run {result.run_id}"]
     lines.append(aligned([("", name, short(value)) for name, value in result.summary.items()]))
-    for name, table in result.tables.items():
+    for name, table in (result.tables or result.per_sample).items():
         rows = [list(table.columns), *rows_of(table.head(_ROWS_SHOWN))]
         lines.append(f"\n{name}" + (f", the first {_ROWS_SHOWN} of {len(table):,} rows" * (len(table) > _ROWS_SHOWN)))
         lines.append(aligned([["", *map(short, row)] for row in rows]))
     where = f"are in {output}" if output else "are with the run in `prognosig ui`; -o FOLDER writes them out"
+    if not (output or result.tables):
+        where = "name samples, so they are not logged; -o FOLDER writes them out"
     return "\n".join([*lines, f"\nThe tables and figures {where}."])

@@ -22,7 +22,7 @@ class Result:
     """The first of `tables` is the main one. Their indexes are not written, so everything is in columns.
 
     Tables that name samples or hold their values go in `per_sample`, which is returned and saved but never logged.
-    `selected` is what the result stands for when it is given as `genes`.
+    So is `per_sample_figures`. `selected` is what the result stands for when it is given as `genes`.
     """
 
     tables: Mapping[str, pd.DataFrame]
@@ -30,6 +30,7 @@ class Result:
     summary: Mapping[str, float]
     remarks: Sequence[str] = ()
     per_sample: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    per_sample_figures: Mapping[str, Figure] = field(default_factory=dict)
     selected: GeneList | None = None
     name: str = ""
     run_id: str | None = None
@@ -47,7 +48,7 @@ class Result:
     @cached_property
     def files(self) -> dict[str, bytes]:
         """What is logged."""
-        files = _as_csv(self.tables) | {f"{name}.png": as_png(figure) for name, figure in self.figures.items()}
+        files = _as_csv(self.tables) | _as_pngs(self.figures)
         return files | ({"selected.txt": self.selected.as_text().encode()} if self.selected else {})
 
     def logged_as(self, run_id: str) -> Self:
@@ -56,7 +57,8 @@ class Result:
     def save(self, folder: str | Path, *, inputs: Iterable[Any] = ()) -> list[Path]:
         """Writes each table and figure as `NAME-TABLE.csv` or `NAME-FIGURE.png`, but never over one of `inputs`."""
         folder = Path(folder).expanduser()
-        files = {folder / f"{self.name}-{name}": one for name, one in (self.files | _as_csv(self.per_sample)).items()}
+        unlogged = _as_csv(self.per_sample) | _as_pngs(self.per_sample_figures)
+        files = {folder / f"{self.name}-{name}": one for name, one in (self.files | unlogged).items()}
         read = {path.resolve() for source in inputs if (path := path_of(source))}
         for path in files:
             if path.resolve() in read:
@@ -86,6 +88,10 @@ class Result:
 def rows_of(table: pd.DataFrame) -> list[list[Any]]:
     """Plain Python values, with None where one is missing."""
     return table.astype(object).where(table.notna(), None).to_numpy().tolist()
+
+
+def _as_pngs(figures: Mapping[str, Figure]) -> dict[str, bytes]:
+    return {f"{name}.png": as_png(figure) for name, figure in figures.items()}
 
 
 def _as_csv(tables: Mapping[str, pd.DataFrame]) -> dict[str, bytes]:
