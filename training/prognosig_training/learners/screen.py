@@ -65,7 +65,7 @@ def monotone(inputs: Inputs, label: str, levels: Sequence[str], p_value: float) 
         found = trends(tissues.values, tissues.kinds)
         return found.passing(p_value), found.rho_p
 
-    return Selection(graded_cases(inputs.spanning(), inputs.control, label, levels), test)
+    return Selection(graded_cases(inputs.spanning(inputs.control), inputs.control, label, levels), test)
 
 
 class Screen:
