@@ -12,7 +12,7 @@ def _table() -> Any:
     import pyarrow as pa
     from pyarrow import csv
 
-    columns = ["symbol", *get_args(Column)]
+    columns = ["symbol", "biotype", *get_args(Column)]
     options = csv.ConvertOptions(include_columns=columns, column_types=dict.fromkeys(columns, pa.string()))
     return csv.read_csv(Path(__file__).with_name("hgnc.csv.gz"), convert_options=options)
 
@@ -20,6 +20,12 @@ def _table() -> Any:
 @cache
 def approved() -> dict[str, str]:
     return {symbol.upper(): symbol for symbol in _table()["symbol"].to_pylist()}
+
+
+@cache
+def biotypes() -> dict[str, str]:
+    """By approved symbol: protein_coding, lncRNA, miRNA, other_ncRNA, pseudogene or other."""
+    return dict(zip(approved().values(), _table()["biotype"].to_pylist(), strict=True))
 
 
 @cache

@@ -22,19 +22,25 @@ _WHOLE = 1 - 1e-9
 
 @dataclass(frozen=True)
 class Inputs:
+    """`wide` holds those genes of a cell model's wide set that were sent, transformed."""
+
     raw: Floats
     transformed: Floats
+    wide: Floats | None = None
 
 
 class InputPlan:
     """Where one list of feature names holds a model's genes. Worked out once, then used for many samples."""
 
-    def __init__(self, genes: Sequence[str], transform: Transform, features: Sequence[str]) -> None:
+    def __init__(
+        self, genes: Sequence[str], transform: Transform, features: Sequence[str], wide: Sequence[str] = ()
+    ) -> None:
         self._wanted, self._features, self._transform = genes, features, transform
-        # One search for both lists, so that a column cannot stand for two different genes.
-        names = list(dict.fromkeys([*genes, *transform.basis]))
+        # One search for all the lists, so that a column cannot stand for two different genes.
+        names = list(dict.fromkeys([*genes, *wide, *transform.basis]))
         positions = dict(zip(names, find_features(names, features), strict=True))
         self._genes = Gather([positions[gene] for gene in genes])
+        self.wide = Gather([positions[gene] for gene in wide])
         self._basis = Gather([positions[gene] for gene in transform.basis])
         self._shares = np.array(transform.basis_shares)[self._basis.found]
         # A panel may carry nearly all of a total, yet sent alone it must give the same answer or none.
@@ -49,16 +55,18 @@ class InputPlan:
 
     def apply(self, values: DenseOrSparse, library_sizes: Floats, ledger: Ledger) -> Inputs:
         raw = self._genes.all(values)
+        wide = self.wide.present(values) if self.wide.found.any() else None
         name = self._transform.name
         if name == "none":
-            return Inputs(raw, raw)
+            return Inputs(raw, raw, None if wide is None else dense(wide))
         if name == "rank":
             basis = dense(self._basis.present(values))
             self._check_cover(totals_and_cover(basis, self._shares)[1], ledger)
-            return Inputs(raw, ranked(raw, basis))
+            return Inputs(raw, ranked(raw, basis), None if wide is None else ranked(dense(wide), basis))
         totals = None if name == "log2" else self._totals(values, raw, library_sizes, ledger)
         # Negative values are refused by the unit check; here they only must not become NaN.
-        return Inputs(raw, logged(np.maximum(raw, 0), name, totals))
+        transformed = logged(np.maximum(raw, 0), name, totals)
+        return Inputs(raw, transformed, None if wide is None else dense(logged(abs(wide), name, totals)))
 
     def _totals(self, values: DenseOrSparse, raw: Floats, library_sizes: Floats, ledger: Ledger) -> Floats:
         transform = self._transform
