@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 from prognosig_contracts.card import ModelCard, ModelList
 from prognosig_contracts.errors import Problem
 from prognosig_contracts.files import MEDIA_TYPES
+from prognosig_contracts.files.sources import FASTA_TYPES
 from prognosig_contracts.predictions import PredictResponse, ProfileResponse
 from prognosig_contracts.samples import PredictRequest, ProfileRequest
 from prognosig_serving.bodies import JSON
@@ -38,6 +39,7 @@ def _operation(summary: str, answer: type | None, *parameters: object, body: typ
     if body:
         content: dict[str, Any] = _content(JSON, body) | {media_type: {} for media_type in sorted(MEDIA_TYPES)}
         content[JSON]["example"] = _EXAMPLE
+        content[FASTA_TYPES[0]] = {"schema": _TEXT | {"description": "Proteins, for a `secretome` model."}}
         operation["requestBody"] = {"required": True, "content": content}
     return {"post" if body else "get": operation}
 

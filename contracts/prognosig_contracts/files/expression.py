@@ -9,6 +9,7 @@ import numpy as np
 
 from ..errors import InputError, some
 from ..genes import ambiguous_names, find_features
+from ..proteins import SEQUENCE
 from ..tables import Matrix
 from .cells import tidy
 from .columns import MEASURE, is_named
@@ -18,6 +19,7 @@ from .layout import find_layout
 from .limits import FILE_LIMITS
 from .orientation import Clues, Orientation
 from .probes import read_probes
+from .proteins import read_proteins
 from .single_cell import Assay, is_mtx
 from .sources import Source, files_in, is_folder, path_of
 
@@ -41,12 +43,15 @@ def read_expression(
 
     Only features that are, or ambiguously may be, one of `wanted` are converted and kept. Columns named in
     `annotations` are returned as text. `wanted` and `known_samples` help to tell which way round a table is.
+    If `annotations` asks for `SEQUENCE`, the source must hold proteins instead.
     """
     if genes_in not in ("rows", "columns", None):
         raise InputError(f"--genes-in must be rows or columns, not '{genes_in}'.")
     clues = Clues(wanted, annotations, known_samples, genes_in, {} if probes is None else read_probes(probes))
-    folder = folder_of_samples(source)
-    matrix = _read_folder(folder, clues) if folder else _read_one(source, clues)
+    if SEQUENCE in annotations:
+        matrix = read_proteins(source)
+    else:
+        matrix = _read_folder(folder, clues) if (folder := folder_of_samples(source)) else _read_one(source, clues)
     if wanted is None and not matrix.features:
         raise InputError(f"{matrix.source} has no named genes with values. Check that it is expression data.")
     _check(matrix)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from ..errors import InputError
 from .delimited import TextGrid
 from .dialect import DELIMITERS
+from .fasta import is_fasta
 from .grid import Grid
 from .limits import UPLOAD_LIMITS
 from .single_cell import Assay, cells_in_hdf5, cells_in_memory, cells_in_mtx, is_mtx
@@ -35,5 +36,9 @@ def open_data(source: Source, sheet_hint: str, delimiters: str = DELIMITERS) -> 
                 yield ArrowGrid(opened)
             elif opened.format in ("xlsx", "xls"):
                 yield TextGrid(sheet_as_text(opened, sheet_hint), "\t")
+            elif is_fasta(opened):
+                raise InputError(
+                    f"{opened.name} holds sequences (FASTA), which only a `secretome` model reads. Give a table here."
+                )
             else:
                 yield TextGrid(opened, delimiters)

@@ -23,7 +23,7 @@ class Lines:
     """Empty lines are left out, and a line break inside quotes does not end a line."""
 
     def __init__(self, opened: Opened) -> None:
-        self._stream = stream = _as_utf8(opened)
+        self._stream = stream = as_utf8(opened)
         self._starts, self._sizes = array("q"), array("q")
         self.numbers = array("q")  # as an editor counts them
         self.comments: set[int] = set()
@@ -64,7 +64,7 @@ def _opens_quote(line: bytes) -> bool:
     return quoted.count(b'"') % 2 == 1 and any(not cell["closing"] for cell in _QUOTED_CELL.finditer(quoted))
 
 
-def _as_utf8(opened: Opened) -> BinaryIO:
+def as_utf8(opened: Opened) -> BinaryIO:
     """The stream itself if it needs no conversion, so that a large matrix is never held as text."""
     stream = opened.stream
     blocks = iter(lambda: stream.read(BLOCK), b"")

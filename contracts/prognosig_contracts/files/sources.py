@@ -19,8 +19,10 @@ if TYPE_CHECKING:
     from anndata import AnnData
     from pandas import DataFrame
 
+FASTA_TYPES = ("text/x-fasta", "application/x-fasta")
 MEDIA_TYPES = frozenset(
     {
+        *FASTA_TYPES,
         "text/csv",
         "text/tab-separated-values",
         "application/vnd.apache.arrow.stream",

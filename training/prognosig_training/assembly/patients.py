@@ -1,6 +1,7 @@
 """Which samples come from one patient, and so must stay on one side of every split."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -33,7 +34,12 @@ def number_patients(roster: Roster, column: str | None, values: DenseOrSparse) -
         links.append([hashlib.sha256(row.tobytes()).digest() for row in values])
         if copies := samples - len(set(links[-1])):
             roster.remarks.append(f"{copies:,} samples repeat another's values exactly and share its folds.")
-    ends = []
+    return linked(links)
+
+
+def linked(links: Sequence[Sequence[object]]) -> Ints:
+    """A group number for each sample. Each of `links` gives every sample a key or None, and equal keys join."""
+    samples, ends = len(links[0]), []
     for keys in links:
         first: dict[object, int] = {}
         ends += [row if key is None else first.setdefault(key, row) for row, key in enumerate(keys)]
