@@ -17,7 +17,7 @@ from prognosig_training.analyses import analysis_named
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
 
-_FILES = {"expression": Files, "reference": File, "clinical": File, "probes": File}
+_KINDS = {"model": str, "expression": Files, "reference": File, "clinical": File, "probes": File}
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Planned:
 def run_study(
     path: str | Path, *, folder: str | Path | None = None, output: str | Path | None = None
 ) -> dict[str, Any]:
-    """Each step's result under its name: a `Model`, an analysis's `Result` or a validation."""
+    """Each step's result under its name: a `Model`, an analysis's `Result` or a validation's `Evidence`."""
     planned = plan(read_steps(Path(path), None if folder is None else Path(folder)))
     return {step.name: result for step, result in run(planned, Progress(), None if output is None else Path(output))}
 
@@ -52,7 +52,7 @@ def plan(steps: Sequence[Step], overrides: Mapping[str, Any] | None = None) -> l
                 method_for(options)
         except InputError as error:
             raise InputError(f"Step {number} of the recipe: {error}" if len(steps) > 1 else str(error)) from None
-        name = getattr(options, "name", None) or analysis or f"{options.model}-validation-{number}"
+        name = getattr(options, "name", None) or analysis or f"{options.model} on {options.cohort or f'step {number}'}"
         # A model trained twice is two versions; two analyses of one name would write over each other's files.
         if any(one.name == name and "analyze" in (one.verb, step.verb) for one in planned):
             raise InputError(f"Two steps of the recipe are called '{name}'. Give each its own name.")
@@ -64,7 +64,11 @@ def run(planned: Sequence[Planned], progress: Progress, output: Path | None) -> 
     done: dict[str, Any] = {}
     for step in planned:
         titles, result = titles_of(type(step.options)), None
-        earlier = {key: _earlier(one, done) for key, one in step.options if key == "model" or "|NAME" in titles[key]}
+        earlier = {
+            key: _earlier(one, done)
+            for key, one in step.options
+            if key == "model" or titles[key] in ("MODEL", "FILE|NAME")
+        }
         options = step.options.model_copy(update=earlier)
         if step.verb == "train":
             [result] = map(api.Model, api.run_recipes([options], progress))
@@ -72,6 +76,7 @@ def run(planned: Sequence[Planned], progress: Progress, output: Path | None) -> 
             progress.say(f"{step.name}: {options.command()}")
             result = options.run_and_log(Store.from_environment(), progress, output)
         else:
+            progress.say(f"{step.name}: {step.verb}")
             result = getattr(api, step.verb)(**dict(options))
         done[step.name] = result
         yield step, result
@@ -97,6 +102,6 @@ def _keywords_of(function: Callable[..., object]) -> type[Options]:
     """A recipe's values are all text, so flags and numbers take the type of their default."""
     fields: dict[str, Any] = {}
     for key, one in signature(function).parameters.items():
-        kind = _FILES.get(key, type(one.default) if isinstance(one.default, int | float) else Any)
+        kind = _KINDS.get(key, type(one.default) if isinstance(one.default, int | float) else Any)
         fields[key] = (kind, ... if one.default is one.empty else one.default)
     return create_model(function.__name__, __base__=Options, **fields)

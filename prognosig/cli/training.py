@@ -79,13 +79,17 @@ def train(
 
 
 def _as_json(verb: str, result: Any) -> str:
-    return as_json(result.as_json()) if verb == "analyze" else result.card.model_dump_json(indent=2)
+    if verb == "analyze":
+        return as_json(result.as_json())
+    return (result if verb == "validate" else result.card).model_dump_json(indent=2)
 
 
 def _in_words(verb: str, result: Any, output: Path | None) -> str:
-    from prognosig.cli.wording import describe_card
+    from prognosig.cli.wording import describe_card, describe_validation
 
-    return describe_result(result, output) if verb == "analyze" else describe_card(result.card)
+    if verb == "analyze":
+        return describe_result(result, output)
+    return describe_validation(result) if verb == "validate" else describe_card(result.card)
 
 
 def adapt(

@@ -14,7 +14,7 @@ HEAD = "folder: data\nexpression: x.csv\nclinical: c.csv\nlabel: grade\nsteps:\n
 @pytest.fixture
 def recipe(tmp_path):
     (data := tmp_path / "data").mkdir()
-    for prefix, seed in (("", 0), ("other-", 1)):
+    for prefix, seed in (("", 0), ("other-", 1), ("third-", 2)):
         expression, clinical = patients(80, seed)
         expression.iloc[:, :40].to_csv(data / f"{prefix}x.csv")
         clinical.to_csv(data / f"{prefix}c.csv")
@@ -35,10 +35,11 @@ def test_steps_run_in_order_and_use_what_earlier_ones_made(cli, store, recipe, t
             "{analyze: replication, trends: found}",
             "{method: svm-rfe, genes: found, set: {repeats: 1}, steps: [{name: m}, {name: m, set: {max_genes: 5}}]}",
             "{adapt: m, name: moved, reference: other-x.csv, same_case_mix: true}",
+            "{validate: m, expression: third-x.csv, clinical: third-c.csv, label: grade}",
         ]
     )
     status, out, _ = cli("train", "--recipe", path, "--seed", 3, "-o", tmp_path / "out", "--json")
-    found, enrichment, replication, first, second, moved = json.loads(out)
+    found, enrichment, replication, first, second, moved, validation = json.loads(out)
     selected = {row["gene"] for row in found["tables"]["genes"] if row["selected"]}
     assert status == 0
     assert set(first["genes"]) <= selected >= set(DRIVERS)
@@ -46,6 +47,8 @@ def test_steps_run_in_order_and_use_what_earlier_ones_made(cli, store, recipe, t
     assert replication["summary"]["replicated"] >= len(DRIVERS)
     assert (len(second["genes"]), second["settings"]["repeats"], second["seed"]) == (5, 1, 3)
     assert (second["aliases"], moved["adaptation"]["parent"]) == (["challenger"], "m@2")
+    assert validation["metrics"]["auc"]["lower"] > 0.5
+    assert [len(prognosig.load(f"m@{version}").card.validations) for version in (1, 2)] == [0, 1]
     assert len(pd.read_csv(tmp_path / "out/found-genes.csv")) == 40
 
 
