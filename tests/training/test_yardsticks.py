@@ -1,11 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
+import prognosig
 from prognosig import PrognosigError
 from prognosig_contracts.files import read_gene_sets
 from prognosig_contracts.verdict import verdict
-from simulation import DRIVERS, GENES, SURVIVAL, fitted, patients, risk_model
+from simulation import DRIVERS, GENES, SURVIVAL, fitted, patients, register, risk_model
 
 
 def by_name(model):
@@ -106,3 +108,28 @@ def test_a_gmt_file_saved_by_a_spreadsheet_reads_the_same(tmp_path, encoding):
         tmp_path / "a.gmt", sep="\t", header=False, index=False, encoding=encoding, lineterminator="\r\n"
     )
     assert read_gene_sets(tmp_path / "a.gmt") == {"one": ["ESR1", "PGR"], "two, more": ["BCL2"]}
+
+
+def test_ranks_over_cohorts(registered, signatures):
+    settings = {"signatures": signatures, "random_panels": 5}
+    cards = [
+        register(
+            registered, fitted("cox", *patients(100, seed), **SURVIVAL, genes=DRIVERS[:2], set=settings), f"site{seed}"
+        )
+        for seed in range(3)
+    ]
+    result = prognosig.analyze.rank(models=[f"{card.name}@1" for card in cards])
+    figures = np.array(
+        [
+            [
+                card.evidence.metrics["c_index"].value,
+                *(one.estimate.value for one in card.evidence.yardsticks if one.estimate),
+            ]
+            for card in cards
+        ]
+    )
+    assert list(result["ranks"]["mean_rank"]) == pytest.approx(sorted(stats.rankdata(-figures, axis=1).mean(axis=0)))
+    assert result.summary["friedman_p"] == pytest.approx(stats.friedmanchisquare(*figures.T).pvalue)
+    assert result["pairs"].query("first == 'true' and second == 'noise'")["wilcoxon_p"].item() == 0.25
+    with pytest.raises(PrognosigError, match="Leave one out"):
+        prognosig.analyze.rank(models="site0@1,site0@1")
