@@ -112,6 +112,7 @@ class Evidence(BaseModel):
     subgroups: list[Subgroup] = []
     sites: list[Subgroup] = Field(default=[], description="Each scored by a model fitted to the other sites.")
     yardsticks: list[Yardstick] = []
+    learners: dict[str, dict[str, Estimate]] = Field(default={}, description="Other learners on the same folds.")
     selection: dict[str, float] = Field(default={}, description="The share of the folds that chose each gene.")
     left_out: dict[str, int] = Field(default={}, description="Of a validation cohort, by reason.")
     refused: int = Field(default=0, description="Validation samples that the model would not score.")

@@ -14,7 +14,11 @@ NoteCode: TypeAlias = Literal[
     "bad_covariate",
     "missing_covariates",
     "imputed_covariate",
+    "unknown_cell",
+    "other_protocol",
 ]
+# The label of a cell that resembles no trained class.
+UNKNOWN = "unknown"
 ProbabilityKind: TypeAlias = Literal["overall survival", "net risk", "cumulative incidence"]
 RiskGroup: TypeAlias = Literal["low", "intermediate", "high"]
 

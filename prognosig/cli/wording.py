@@ -24,6 +24,8 @@ def describe_card(card: ModelCard) -> str:
     if card.task == "survival" and card.probability_kind != "overall survival":
         rows.append(("as", _KINDS[card.probability_kind]))
     rows.append(("input", f"{scale.units}, transform {scale.transform}{relative}"))
+    if card.embeds_samples:
+        rows.append(("holds", "expression profiles of training samples: share it only as you would those"))
     if card.adaptation:
         adaptation = card.adaptation
         rows.append(("adapted", f"from {adaptation.parent}, on {adaptation.reference_samples} reference samples"))
@@ -48,6 +50,7 @@ def _evidence_rows(evidence: Evidence) -> list[tuple[str, str]]:
     for name, estimate in evidence.metrics.items():
         seen = f"; in sample {evidence.in_sample[name]:.3f}" if name in evidence.in_sample else ""
         rows.append((name, f"{estimate}{seen}"))
+    rows += [(f"learner={name}", str(own[evidence.primary_metric or ""])) for name, own in evidence.learners.items()]
     rows += [(name, f"p = {test.p_value:.2g}") for name, test in evidence.tests.items()]
     for kind, parts in (("", evidence.subgroups), (", left out", evidence.sites)):
         rows += [(f"{one.column}={one.level}{kind}", str(one.estimate or "too few samples")) for one in parts]
@@ -73,7 +76,7 @@ def describe_prediction(one: Prediction) -> str:
         return f"refused: {one['notes'][0]['message']}"
     if "label" in one:
         chances = ", ".join(f"{label} {one['probabilities'][label]:.0%}" for label in one["plausible_labels"])
-        return f"{one['label']} (plausible: {chances})"
+        return f"{one['label']} (plausible: {chances or 'none'})"
     survival = "".join(
         f"; event-free at {point['years']:g} years {point['probability']:.0%} "
         f"({point['lower']:.0%} to {point['upper']:.0%})"

@@ -35,6 +35,18 @@ class Limits(Frozen):
     extreme: float
 
 
+class Novelty(Frozen):
+    """What a cell must resemble to get a label; see `Resemblance`. The lists have an entry for each class."""
+
+    genes: list[str]
+    abundant: int = Field(description="How many of the first genes are there for being high in every class.")
+    classes: list[str]
+    centroids: list[list[float]]
+    least_likeness: list[float]
+    least_correlation: list[float]
+    least_agreement: float
+
+
 class Profile(Frozen):
     """The training distribution of the panel genes and then the anchor genes, after the transform.
 
@@ -51,6 +63,7 @@ class Profile(Frozen):
     sensitivity: list[list[float]] = Field(description="How each panel gene moves each output of the learner.")
     limits: Limits | None = Field(description="Null for cells, which are too varied to judge this way.")
     limits_without_anchors: Limits | None
+    novelty: Novelty | None = None
 
 
 class Covariate(Frozen):

@@ -1,10 +1,11 @@
 """A model before it is registered, with all that is logged beside it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
 from prognosig_registry.bundle import Bundle
+from prognosig_training.progress import Progress
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +27,7 @@ class Draft:
     bundle: Bundle
     files: Mapping[str, bytes]
     findings: Sequence[Finding] = ()
+    progress: Progress = field(default_factory=Progress)
 
     def adding(self, *findings: Finding, files: Mapping[str, bytes] | None = None) -> Self:
         return replace(self, files={**self.files, **(files or {})}, findings=[*self.findings, *findings])

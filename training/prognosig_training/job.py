@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sklearn.pipeline import Pipeline
 
+from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import InputError
 from prognosig_contracts.files import read_gene_sets
 from prognosig_contracts.recipe import Recipe
@@ -13,6 +14,7 @@ from prognosig_registry.bundle import Bundle
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
 from prognosig_registry.store.publish import publish
+from prognosig_registry.store.runs import evidence_metrics, log_run
 from prognosig_training.assembly.cohort import assemble
 from prognosig_training.assembly.gene_list import GeneList, listed_genes
 from prognosig_training.cohort import Cohort
@@ -39,7 +41,22 @@ def train_all(recipes: Sequence[Recipe], store: Store, progress: Progress) -> It
         read_catalog(store)
     for recipe in recipes:
         bundle, artifacts = fit(recipe, progress, listed_genes(recipe, store))
-        yield publish(store, bundle, artifacts)
+        registered = publish(store, bundle, artifacts)
+        _log_other_learners(store, registered.card)
+        yield registered
+
+
+def _log_other_learners(store: Store, card: ModelCard) -> None:
+    """A run each, beside the model's own, so that MLflow can compare them."""
+    for learner, estimates in card.evidence.learners.items():
+        log_run(
+            store,
+            f"{card.name} ({learner})",
+            metrics=evidence_metrics(card.evidence.model_copy(update={"metrics": estimates})),
+            parameters={"method": card.method, "seed": card.seed, "scheme": card.evidence.scheme, "learner": learner},
+            tags={"compared_with": f"{card.name}@{card.version}"},
+            files={},
+        )
 
 
 def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> tuple[Bundle, dict[str, bytes]]:
@@ -73,6 +90,7 @@ def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> t
                 "selection.csv": _selection(evaluation, cohort),
                 FILE: trained_on.model_dump_json().encode(),
             },
+            progress=progress,
         ),
         evaluation,
         cohort,

@@ -14,6 +14,8 @@ class Ledger:
     def __init__(self) -> None:
         self.refusals: dict[int, Note] = {}
         self.remarks: dict[int, list[Note]] = {}
+        # Cells that resemble no trained class.
+        self.unknown: list[int] = []
 
     def refuse(self, row: SupportsIndex, note: Note) -> None:
         self.refusals.setdefault(int(row), note)

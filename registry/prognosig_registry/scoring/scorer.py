@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from prognosig_contracts.clinical import parse_number
-from prognosig_contracts.predictions import Answer, Prediction, PredictResponse
+from prognosig_contracts.predictions import UNKNOWN, Answer, Prediction, PredictResponse
 from prognosig_contracts.tables import Cells, DenseOrSparse, Floats, Matrix
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.scoring.covariates import centred_terms, strata_of
@@ -27,7 +27,8 @@ class Scorer:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.card = bundle, bundle.card
         scoring = self._scoring = bundle.scoring
-        self.genes = list(dict.fromkeys([*scoring.profile.genes, *scoring.transform.basis]))
+        self._wide = scoring.profile.novelty.genes if scoring.profile.novelty else []
+        self.genes = list(dict.fromkeys([*scoring.profile.genes, *self._wide, *scoring.transform.basis]))
         self.annotations = [covariate.name for covariate in (*scoring.covariates, scoring.stratum) if covariate]
         if scoring.transform.library_size != "unused":
             self.annotations += dict.fromkeys([scoring.transform.library_size_column, "library_size"])
@@ -46,7 +47,7 @@ class Scorer:
         plan = self._plan(tuple(matrix.features))
         clinical = self._clinical(matrix)
         width = len(self.genes if self._scoring.transform.name == "rank" else self._scoring.profile.genes)
-        step = max(1, _CHUNK_VALUES // width)
+        step = max(1, _CHUNK_VALUES // (width + len(self._wide)))
         predictions: list[Prediction] = []
         for start in range(0, len(matrix.samples), step):
             rows, ledger = slice(start, start + step), Ledger()
@@ -63,6 +64,8 @@ class Scorer:
         scoring, output = self._scoring, self.learner(inputs)
         stratum = strata_of(scoring.stratum, clinical, len(inputs), ledger) if scoring.stratum else None
         answers = self._interpret(output, inputs[:, scoring.profile.panel_size :], stratum)
+        for row in ledger.unknown:
+            answers[row].update({"label": UNKNOWN, "plausible_labels": []})
         if explain:
             for answer, genes in zip(answers, drivers(scoring.profile, inputs, output), strict=True):
                 answer["drivers"] = genes
@@ -80,7 +83,7 @@ class Scorer:
         return {name.strip().casefold(): matrix.annotations[name] for name in names}
 
     def _make_plan(self, features: tuple[str, ...]) -> InputPlan:
-        return InputPlan(self._scoring.profile.genes, self._scoring.transform, features)
+        return InputPlan(self._scoring.profile.genes, self._scoring.transform, features, self._wide)
 
     def _features(
         self, plan: InputPlan, values: DenseOrSparse, clinical: Mapping[str, Cells], ledger: Ledger

@@ -58,7 +58,7 @@ def default_transform(values: DenseOrSparse, units: Units, *, cells: bool) -> Tr
     if units != "linear" or _extremes(values)[0] < 0:
         return "none"
     # Cells have no scale check that would notice another depth, so their totals are evened out instead.
-    return "log-cpm" if cells else "log2"
+    return "log-cp10k" if cells else "log2"
 
 
 def _check_one_scale(matrix: Matrix, *, cells: bool) -> None:
