@@ -13,6 +13,7 @@ from prognosig_contracts.predictions import PredictResponse
 from prognosig_contracts.promotions import Promotion
 from prognosig_contracts.recipe import Recipe, TimeUnit, make_recipe, read_recipes
 from prognosig_registry.bundle import Bundle
+from prognosig_registry.scoring.annotated import annotated
 from prognosig_registry.scoring.batches import from_sources
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.scoring.tabular import as_frame
@@ -23,6 +24,7 @@ from prognosig_registry.store.location import Store
 from prognosig_training.progress import Progress
 
 if TYPE_CHECKING:
+    from anndata import AnnData
     from pandas import DataFrame
 
 GenesIn: TypeAlias = Orientation | None
@@ -53,6 +55,10 @@ class Model:
         """One row a sample. A refused sample has status `refused`, no answer, and the reason in `notes`."""
         response = self.respond(data, clinical=clinical, genes_in=genes_in, probes=probes, explain=explain)
         return as_frame(response, self.bundle.scoring.head)
+
+    def annotate(self, cells: "AnnData", clinical: Source | None = None) -> "AnnData":
+        """A copy of `cells` with the answers in `obs`, as `predict -o FILE.h5ad` writes it."""
+        return annotated(cells, self.respond(cells, clinical), self.bundle.scoring.head)
 
     def respond(
         self,

@@ -14,7 +14,8 @@ def predict(
     files: Annotated[list[Path], Argument(metavar="FILE...", help="Expression: more samples, or more layers.")],
     clinical: Clinical = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help=".csv, .tsv, .json or .parquet.")
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help=".csv, .tsv, .json, .parquet, or .h5ad to annotate a copy."),
     ] = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
@@ -24,15 +25,15 @@ def predict(
     """Score samples. Prints CSV; exits with 3 if some samples were refused."""
     from prognosig import api
     from prognosig.cli.terminal import printable, say
-    from prognosig_registry.scoring.output import check_destination, render, write_whole
+    from prognosig_registry.scoring.output import check_destination, render, write_predictions
 
     if output:
-        check_destination(output, [*files, clinical, probes])
+        check_destination(output, files, [clinical, probes])
     loaded = api.load(model)
     response = loaded.respond(list(files), clinical=clinical, genes_in=genes_in, probes=probes, explain=explain)
     head = loaded.bundle.scoring.head
     if output:
-        write_whole(output, render(response, head, output.suffix))
+        write_predictions(output, response, head, files[0])
     if json or not output:
         content = render(response, head, ".json" if json else ".csv")
         sys.stdout.buffer.write(printable(content.decode()).encode() if sys.stdout.isatty() else content)
