@@ -105,6 +105,7 @@ def train(
     group: str | None = None,
     genes: Source | Sequence[str] | None = None,
     genes_where: str | None = None,
+    reaches: str | None = None,
     where: Names | Mapping[str, object] = None,
     genes_in: GenesIn = None,
     probes: Source | None = None,

@@ -9,7 +9,7 @@ from prognosig_contracts.evidence import Evidence, Validation
 from prognosig_contracts.predictions import ModelStamp, ProbabilityKind
 
 Task: TypeAlias = Literal["survival", "classification"]
-Units: TypeAlias = Literal["counts", "linear", "log", "z-score"]
+Units: TypeAlias = Literal["counts", "linear", "log", "z-score", "protein"]
 TransformName: TypeAlias = Literal["none", "log2", "log-cpm", "log-cp10k", "rank"]
 
 
@@ -85,6 +85,11 @@ class ModelCard(BaseModel):
         if self.adaptation and self.validations:
             return all(one.evidence.beats_chance for one in self.validations)
         return self.evidence.beats_chance
+
+    @property
+    def reads_proteins(self) -> bool:
+        """Then `genes` are features of a sequence, samples are proteins, and patients are families of homologues."""
+        return self.input.units == "protein"
 
     def stamp(self) -> ModelStamp:
         """The part of the card that heads every answer."""

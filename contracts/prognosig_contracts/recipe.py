@@ -75,6 +75,9 @@ class Options(BaseModel):
 class GeneOptions(Options):
     genes: FileOrName = Field(default=None, description="A gene list, an expression file, a built-in panel or a model.")
     genes_where: str | None = Field(default=None, title="COL=VALUE", description="Only these rows of a gene table.")
+    reaches: str | None = Field(
+        default=None, title="MODEL", description="Only genes that this `secretome` model puts in blood or urine."
+    )
 
     @model_validator(mode="after")
     def _has_a_table(self) -> Self:

@@ -20,7 +20,7 @@ def verdict(card: ModelCard) -> list[str]:
     sentences += card.evidence.caveats
     sentences += _against_yardsticks(card.evidence)
     sentences += [validation_verdict(one.evidence, one.cohort) for one in card.validations]
-    if not card.validations and not card.adaptation:
+    if not (card.validations or card.adaptation or card.reads_proteins):
         sentences.append("No other cohort has tested it yet; `prognosig validate` does that.")
     return sentences
 

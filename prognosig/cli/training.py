@@ -38,6 +38,9 @@ def train(
         str | None, Option(metavar="FILE", help="A gene list, expression file, built-in panel or model.")
     ] = None,
     genes_where: Annotated[str | None, Option(metavar="COL=VALUE", help="Only these rows of a gene table.")] = None,
+    reaches: Annotated[
+        str | None, Option(metavar="MODEL", help="Only genes that this secretome model puts in blood or urine.")
+    ] = None,
     where: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Keep these samples; also COL!=VALUE.")] = None,
     genes_in: GenesIn = None,
     probes: Probes = None,

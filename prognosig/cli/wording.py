@@ -17,13 +17,13 @@ _KINDS = {
 def describe_card(card: ModelCard) -> str:
     evidence, scale = card.evidence, card.input
     rows = [("predicts", card.endpoint + (f": {some(card.labels, 12)}" if card.labels else ""))]
-    rows.append(
-        ("from", f"{len(card.genes):,} genes ({some(card.genes)})" + "".join(f", {name}" for name in card.covariates))
-    )
+    inputs = f"{len(card.genes):,} {'features' if card.reads_proteins else 'genes'} ({some(card.genes)})"
+    rows.append(("from", inputs + "".join(f", {name}" for name in card.covariates)))
     relative = "; cohort-relative, so other cohorts need `prognosig adapt`" if scale.cohort_relative else ""
     if card.task == "survival" and card.probability_kind != "overall survival":
         rows.append(("as", _KINDS[card.probability_kind]))
-    rows.append(("input", f"{scale.units}, transform {scale.transform}{relative}"))
+    expected = f"{scale.units}, transform {scale.transform}{relative}"
+    rows.append(("input", "protein sequences, as FASTA" if card.reads_proteins else expected))
     if card.embeds_samples:
         rows.append(("holds", "expression profiles of training samples: share it only as you would those"))
     if card.adaptation:
@@ -31,7 +31,7 @@ def describe_card(card: ModelCard) -> str:
         rows.append(("adapted", f"from {adaptation.parent}, on {adaptation.reference_samples} reference samples"))
         rows += [("left out", f"{count:,}: {reason}") for reason, count in adaptation.dropped.items()]
     else:
-        rows += _evidence_rows(evidence)
+        rows += _evidence_rows(evidence, proteins=card.reads_proteins)
     rows += [("verdict" * (not line), sentence) for line, sentence in enumerate(verdict(card))]
     aliases = f" ({', '.join(card.aliases)})" if card.aliases else ""
     return f"{card.name}@{card.version}{aliases}: {card.method}\n" + aligned([("", *row) for row in rows])
@@ -44,8 +44,10 @@ def describe_validation(evidence: Evidence) -> str:
     return aligned(rows)
 
 
-def _evidence_rows(evidence: Evidence) -> list[tuple[str, str]]:
+def _evidence_rows(evidence: Evidence, *, proteins: bool = False) -> list[tuple[str, str]]:
     counts = {"samples": evidence.samples, "patients": evidence.patients, "events": evidence.events}
+    if proteins:
+        counts = {"proteins": evidence.samples, "families": evidence.patients}
     rows = [("evidence", f"{evidence.scheme}; " + ", ".join(f"{n:,} {kind}" for kind, n in counts.items() if n))]
     for name, estimate in evidence.metrics.items():
         seen = f"; in sample {evidence.in_sample[name]:.3f}" if name in evidence.in_sample else ""

@@ -60,6 +60,8 @@ def write_mlflow_model(bundle: Bundle, folder: Path, run_id: str) -> str:
     inputs = [ColSpec("double", gene, required=False) for gene in scoring.profile.genes]
     clinical = [one for one in (*scoring.covariates, scoring.stratum) if one]
     inputs += [ColSpec("string" if one.levels else "double", one.name, required=False) for one in clinical]
+    if bundle.card.reads_proteins:
+        inputs = [ColSpec("string", "sequence")]
     outputs: list[Any] = [ColSpec(kind, name) for name, kind in column_types(scoring.head).items()]
     signature = ModelSignature(Schema([ColSpec("string", "id", required=False), *inputs]), Schema(outputs))
     # This tells MLflow that the model checks its own input. Otherwise MLflow drops the columns that the

@@ -140,3 +140,4 @@ class Scoring(Frozen):
     covariate_means: list[float]
     stratum: Covariate | None = None
     head: RiskHead | LabelHead = Field(discriminator="kind")
+    predicted_genes: dict[str, list[str]] = Field(default={}, description="A protein model's calls, for `--reaches`.")

@@ -10,6 +10,8 @@ from starlette.requests import Request
 
 from prognosig_contracts.errors import InputError, TooLargeError, explain
 from prognosig_contracts.files import MEDIA_TYPES, Upload
+from prognosig_contracts.files.fasta import is_fasta
+from prognosig_contracts.files.sources import open_source
 from prognosig_contracts.samples import MAX_SAMPLES, PredictRequest
 from prognosig_contracts.tables import Matrix
 from prognosig_registry.scoring.batches import from_sources
@@ -54,6 +56,11 @@ def parse_json(content: bytes, shape: type[Parsed]) -> Parsed:
 def parse_table(upload: Upload, scorers: Sequence[Scorer], genes_in: str | None) -> list[Matrix]:
     if genes_in not in (None, "rows", "columns"):
         raise InputError("The query parameter genes_in must be 'rows' or 'columns'.")
+    if len({scorer.card.reads_proteins for scorer in scorers}) > 1:
+        # The body is read for the models that can use it; the others then refuse each sample.
+        with open_source(upload) as opened:
+            proteins = is_fasta(opened)
+        scorers = [scorer for scorer in scorers if scorer.card.reads_proteins == proteins]
     batch = from_sources(
         [upload],
         genes=list(dict.fromkeys(gene for scorer in scorers for gene in scorer.genes)),
@@ -61,7 +68,5 @@ def parse_table(upload: Upload, scorers: Sequence[Scorer], genes_in: str | None)
         genes_in="rows" if genes_in == "rows" else "columns" if genes_in else None,
     )
     if sum(len(matrix.samples) for matrix in batch) > MAX_SAMPLES:
-        raise TooLargeError(
-            f"The table has over {MAX_SAMPLES:,} samples. Send it in parts, or use `prognosig predict`."
-        )
+        raise TooLargeError(f"The body has over {MAX_SAMPLES:,} samples. Send it in parts, or use `prognosig predict`.")
     return batch

@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 from prognosig_contracts.errors import InputError, UnknownModelError
 from prognosig_contracts.files import Upload
+from prognosig_contracts.files.sources import FASTA_TYPES
 from prognosig_contracts.predictions import ProfileResponse
 from prognosig_contracts.samples import MAX_PROFILE_MODELS, PredictRequest, ProfileRequest
 from prognosig_contracts.tables import Matrix
@@ -72,6 +73,9 @@ class Routes:
         if len(references) > MAX_PROFILE_MODELS:
             raise InputError(f"A profile takes at most {MAX_PROFILE_MODELS} models. Ask for fewer at a time.")
         scorers = [await self._pool.get(one) for one in dict.fromkeys(references)] or await self._pool.champions()
+        if not references:
+            fasta = body.media_type in FASTA_TYPES
+            scorers = [one for one in scorers if one.card.reads_proteins == fasta] or scorers
         if not scorers:
             raise UnknownModelError("No model has a champion yet. Train one, or name versions in 'models'.")
 

@@ -122,6 +122,8 @@ def _check_request(parent: Bundle, reference: Reference, name: str) -> None:
         raise InputError(f"An adapted model takes other input than '{name}' does, so give it a name of its own.")
     if card.adaptation:
         raise InputError(f"{card.name} is already adapted. Adapt its parent, {card.adaptation.parent}, instead.")
+    if card.reads_proteins:
+        raise InputError("A protein's sequence is the same on every platform. Score it with the model as it is.")
     if parent.scoring.profile.limits is None:
         raise InputError("Cell models normalise each cell on its own, and are not adapted. Score the cells directly.")
     if reference.same_case_mix == (reference.match is not None):

@@ -63,7 +63,7 @@ def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> t
     """The model, and the files to log beside it."""
     started, method = now(), method_for(recipe)
     signatures = _known_signatures(method.signatures)
-    cohort = assemble(recipe, method, listed.genes if listed else None)
+    cohort = method.own_cohort(recipe) or assemble(recipe, method, listed.genes if listed else None)
     if listed:
         listed.check_independent(cohort.data)
     _describe(cohort, recipe.name, progress)
@@ -115,8 +115,12 @@ def _selection(evaluation: Evaluation, cohort: Cohort) -> bytes:
 
 def _describe(cohort: Cohort, name: str, progress: Progress) -> None:
     data, transform = cohort.data, cohort.transform
-    progress.say(f"{name}: {len(cohort.features):,} of {data.samples_read:,} samples, {data.candidate_genes:,} genes")
-    progress.say(f"  Units: {transform.units}. Transform: {transform.name} (`--set transform=` changes it).")
+    used = f"{name}: {len(cohort.features):,} of {data.samples_read:,}"
+    if transform.units == "protein":
+        progress.say(f"{used} proteins, {data.candidate_genes} features")
+    else:
+        progress.say(f"{used} samples, {data.candidate_genes:,} genes")
+        progress.say(f"  Units: {transform.units}. Transform: {transform.name} (`--set transform=` changes it).")
     for reason, count in data.dropped.items():
         progress.say(f"  Left out {count:,}: {reason}.")
     for remark in data.remarks:

@@ -7,6 +7,7 @@ import numpy as np
 
 from prognosig_contracts.clinical import parse_number
 from prognosig_contracts.predictions import UNKNOWN, Answer, Prediction, PredictResponse
+from prognosig_contracts.proteins import SEQUENCE
 from prognosig_contracts.tables import Cells, DenseOrSparse, Floats, Matrix
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.scoring.covariates import centred_terms, strata_of
@@ -32,6 +33,8 @@ class Scorer:
         self.annotations = [covariate.name for covariate in (*scoring.covariates, scoring.stratum) if covariate]
         if scoring.transform.library_size != "unused":
             self.annotations += dict.fromkeys([scoring.transform.library_size_column, "library_size"])
+        if self.card.reads_proteins:
+            self.genes, self.annotations = [], [SEQUENCE]
         self.learner = OnnxLearner(bundle.learner)
         self._interpret = interpreter(scoring.head)
         self._checker = PanelChecker(scoring.profile, scoring.transform)
@@ -89,6 +92,10 @@ class Scorer:
         self, plan: InputPlan, values: DenseOrSparse, clinical: Mapping[str, Cells], ledger: Ledger
     ) -> Floats:
         samples = values.shape[0]
+        if SEQUENCE in self.annotations:
+            from prognosig_registry.scoring.proteins import protein_panel
+
+            return protein_panel(self._scoring.profile, clinical.get(SEQUENCE) or [None] * samples, ledger)
         inputs = plan.apply(values, self._library_sizes(clinical, samples), ledger)
         panel = self._checker.complete(inputs, plan, ledger)
         if not self._scoring.covariates:

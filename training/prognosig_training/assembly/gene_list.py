@@ -4,7 +4,7 @@ Python a list or what an analysis selected."""
 import hashlib
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from prognosig_contracts.barcodes import join_key
@@ -17,6 +17,7 @@ from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_registry.store.cache import fetch
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
+from prognosig_training.assembly.reach import within_reach
 from prognosig_training.assembly.roster import Roster, matching
 from prognosig_training.gene_sets import panels
 
@@ -30,12 +31,14 @@ class GeneList:
     genes: list[str]
     model: ModelCard | None = None
     selected_on: str | None = None
+    remarks: tuple[str, ...] = ()
 
     def as_text(self) -> str:
         return f"{_SELECTED_ON}{self.selected_on}\n" + to_delimited(["gene"], ([gene] for gene in self.genes))
 
     def check_independent(self, data: TrainingData) -> None:
         """Genes that were selected with these patients' outcomes would carry them into every fold."""
+        data.remarks.extend(self.remarks)
         if self.selected_on == f"cohort {data.checksums['sample_ids']}":
             raise InputError(
                 "These --genes were selected by an analysis of this same cohort, so cross-validation would be "
@@ -60,6 +63,14 @@ def cohort_digest(samples: Iterable[str]) -> str:
 
 
 def listed_genes(options: GeneOptions, store: Store) -> GeneList | None:
+    listed = _given_genes(options, store)
+    if options.reaches is None:
+        return listed
+    genes, remark = within_reach(listed.genes if listed else None, options.reaches, store)
+    return replace(listed or GeneList([]), genes=genes, remarks=(remark,))
+
+
+def _given_genes(options: GeneOptions, store: Store) -> GeneList | None:
     source = options.genes
     if source is None:
         return None
@@ -135,6 +146,8 @@ def _from_model(text: str, store: Store) -> GeneList:
             "Check the path."
         )
     card = fetch(store, catalog.resolve(reference)).card
+    if card.reads_proteins:
+        raise InputError(f"{reference} reads proteins, and has no genes. Give it as --reaches {text}, not as --genes.")
     if clustered and cluster not in card.clusters:
         remedy = suggest(cluster, card.clusters) if card.clusters else f"It has none: give --genes {reference}."
         raise InputError(f"{card.name}@{card.version} has no cluster '{cluster}'. {remedy}")

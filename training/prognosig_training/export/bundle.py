@@ -39,6 +39,7 @@ _RECORDED_OPTIONS = {
     "covariates",
     "group",
     "where",
+    "reaches",
 }
 
 

@@ -43,6 +43,10 @@ class Method(BaseModel):
     subgroups: Names = []
     sites: str | None = None
 
+    def own_cohort(self, recipe: Recipe) -> Cohort | None:
+        """For a method whose samples are not expression."""
+        return None
+
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
         """The list ends with `Standardise` and a `Learner`."""
         raise NotImplementedError

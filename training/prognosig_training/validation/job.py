@@ -33,6 +33,11 @@ _DEFINING = {"time", "event", "event_values", "competing", "label", "levels", "w
 
 def run_validation(given: Mapping[str, Any], store: Store) -> Evidence:
     started, scorer = now(), Scorer(load_bundle(store, given["model"]))
+    if scorer.card.reads_proteins:
+        raise InputError(
+            "A `secretome` model keeps no sequences, so homologues of its training proteins could not be left out. "
+            "Train on the new labels instead, or compare them with `prognosig predict`."
+        )
     card, options = scorer.card, options_for(scorer.card, given)
     cells, columns = card.method == "celltype", [one for one in (options.time, options.event, options.label) if one]
     matrix, roster, _ = read_joined(options, scorer.genes, columns, [*scorer.annotations, options.competing])
