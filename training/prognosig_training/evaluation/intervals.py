@@ -23,6 +23,8 @@ class Measured:
     scale: Literal["share", "plain", "log"] = "share"
     # How many samples had a part in it, which bounds a share that none of them missed.
     samples: float = np.inf
+    # Between one fitted model and the next, where that is more than the refitting factor allows for.
+    model_variance: float = 0
 
     def less(self, other: Self) -> "Measured":
         return Measured(self.value - other.value, self.influence - other.influence, "plain")
@@ -66,6 +68,7 @@ def estimate(repeats: Sequence[Measured], patients: Ints, folds: int | None) -> 
     value, quantile = float(np.mean([repeat.value for repeat in defined])), stdtrit(count - 1, 0.975)
     variance = np.mean([np.sum(np.bincount(patients, repeat.influence) ** 2) for repeat in defined])
     variance *= count / (count - 1) * refitting_factor(len(defined), folds)
+    variance += np.mean([repeat.model_variance for repeat in defined])
     if defined[0].scale != "share":
         bounds = value + np.array([0, -1, 1]) * quantile * np.sqrt(variance)
         value, lower, upper = np.exp(np.clip(bounds, -50, 50)) if defined[0].scale == "log" else bounds

@@ -60,8 +60,16 @@ def _metrics(repeat: HeldOut, outcome: Survival, trial: Trial) -> dict[str, Meas
     for at, risk in repeat.risks.items():
         case, weight = status_at(at, outcome)
         metrics[f"brier_{at:g}y"] = ratio(weight * (case - risk) ** 2, weight)
-    metrics["calibration_slope"] = replace(log_hazard_ratios(repeat.output, outcome)[0][0], scale="plain")
+    metrics["calibration_slope"] = _calibration_slope(repeat, outcome)
     return metrics
+
+
+def _calibration_slope(repeat: HeldOut, outcome: Survival) -> Measured:
+    """Each fit picks its own penalty, and one that halves the scores doubles the slope."""
+    slope = log_hazard_ratios(repeat.output, outcome)[0][0]
+    spreads = np.array([repeat.output[rows].std() for rows in repeat.blocks])
+    unsteadiness = (len(spreads) - 1) * spreads.var() / max(spreads.mean() ** 2, 1e-300)
+    return replace(slope, scale="plain", model_variance=slope.value**2 * unsteadiness)
 
 
 def _calibration(trial: Trial, outcome: Survival, at: float) -> Calibration:
