@@ -58,7 +58,7 @@ def train(
     """Fit a signature, measure it by nested cross-validation, and register it."""
     options = {key: value for key, value in locals().items() if value is not None and key not in _NOT_TRAINING}
     from prognosig import study
-    from prognosig.cli.terminal import TerminalProgress, show
+    from prognosig.cli.terminal import TerminalProgress, say, show
     from prognosig_contracts.errors import InputError
     from prognosig_contracts.recipe import make_recipe, split_settings
     from prognosig_contracts.steps import read_steps
@@ -77,6 +77,9 @@ def train(
             printed.append(_as_json(step.verb, result))
         else:
             show(_in_words(step.verb, result, output) + "\n" * (len(planned) > 1))
+        if step.verb == "train":
+            model = f"{result.card.name}@{result.card.version}"
+            say(f"To save its report: prognosig models report {model} -o report.html")
     if json:
         print(printed[0] if len(printed) == 1 else f"[{', '.join(printed)}]")
 

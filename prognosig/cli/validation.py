@@ -41,5 +41,6 @@ def validate(
     if json:
         for caveat in evidence.caveats:
             say(caveat)
+    say(f"To save the report: prognosig models report {model} --validation latest -o validation.html")
     if evidence.refused:
         raise Exit(shared.SOME_REFUSED)

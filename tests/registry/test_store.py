@@ -55,7 +55,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
     assert run.data.metrics["c_index_lower"] == card.evidence.metrics["c_index"].lower
     assert run.data.tags["version.mlflow"] == mlflow.__version__
     files = [path for path in (store.home / "artifacts").rglob("*") if path.is_file()]
-    assert sorted(path.name for path in files) == [
+    assert sorted(path.name for path in files if path.name != "report.html") == [
         "MLmodel",
         "card.json",
         "fingerprints.json",

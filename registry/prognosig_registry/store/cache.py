@@ -40,11 +40,11 @@ def _validations(version: Version) -> list[Validation]:
     return sorted(validations, key=lambda one: one.created)
 
 
-def run_file(store: Store, version: Version, name: str) -> bytes | None:
-    """A file that was logged beside the version's model, if there is one of this name."""
+def run_file(store: Store, version: Version, name: str, run_id: str | None = None) -> bytes | None:
+    """A file that was logged beside the version's model, or in the run of one of its validations, if it is there."""
     with store.errors(), tempfile.TemporaryDirectory() as scratch:
         client = store.client()
-        run_id = client.get_model_version(version.name, str(version.number)).run_id
+        run_id = run_id or client.get_model_version(version.name, str(version.number)).run_id
         if not run_id or name not in [one.path for one in client.list_artifacts(run_id)]:
             return None
         return Path(client.download_artifacts(run_id, name, scratch)).read_bytes()
