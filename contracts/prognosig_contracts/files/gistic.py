@@ -34,7 +34,8 @@ def read_gistic(sources: Sequence[Source], *, shallow: bool = False) -> Alterati
             else:
                 tables.append((source, _lesions(grid) if is_named(grid.header[0], "uniquename") else None, grid.name))
     if len(tables) != 1:
-        raise InputError(f"The GISTIC files hold {len(tables)} tables of samples, and one is needed. {_WANTED}")
+        found = some(name for _, _, name in tables) or "none"
+        raise InputError(f"GISTIC's calls must be one table of samples, but found: {found}. {_WANTED}")
     [(source, lesions, name)] = tables
     if lesions:
         samples, regions, calls = lesions

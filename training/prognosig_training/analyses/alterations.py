@@ -93,6 +93,8 @@ class AlterationSurvival(Analysis, GeneOptions):
         if listed.model and not listed.model.clusters:
             tops = [len(genes)]
             remarks.append(f"The genes of {listed.model.name} have no ranking, so only the whole list is tested.")
+        if 2 * (seen := either.any(axis=1).sum()) < len(genes):
+            remarks.append(f"Only {seen:,} of the {len(genes):,} genes show any alteration; the rest may be untested.")
         groups = {top: either[:top].any(axis=0) for top in tops}
         rows = [
             {"top": top, "genes_altered": int(either[:top].any(axis=1).sum())} | _compared(survival, altered)
@@ -103,6 +105,7 @@ class AlterationSurvival(Analysis, GeneOptions):
         counts = {f"patients_{kind}": own.sum(axis=1) for kind, own in by_kind.items()}
         by_gene = pd.DataFrame({"rank": np.arange(len(genes)) + 1, "gene": genes, **counts})
         summary = {"patients": len(survival.years), "events": int(survival.event.sum()), "genes": len(genes)}
+        summary |= {f"p_value_top_{row['top']}": row["p_value"] for row in rows if row["top"] not in untested}
         figure = _curves(survival, groups, rows, self.endpoint or endpoint_of(self.event))
         return Result({"survival": pd.DataFrame(rows), "genes": by_gene}, {"survival": figure}, summary, remarks)
 
