@@ -16,7 +16,7 @@ GENE_REACH = 2.0
 _LEAST_SPREAD = 0.2
 _CLINICAL_KNOTS = (0.01, 0.2, 0.4, 0.6, 0.8, 0.99)
 # Prior deviations of a clinical term's slope, and of each ramp's departure from it, per deviation of the term.
-_CLINICAL_SLOPE, _CLINICAL_BEND = 0.5, 0.15
+_CLINICAL_SLOPE, _CLINICAL_BEND = 0.5, 0.3
 
 
 @dataclass(frozen=True)
