@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from accuracy import cohort_of
 from common import DATA, print_table
 from peers.baselines import PANEL_SIZES, coxnet, filtered_logistic
 from prognosig_contracts.recipe import make_recipe
+from prognosig_registry.store.location import Store
+from prognosig_training.assembly.cohort import assemble
+from prognosig_training.assembly.gene_list import listed_genes
 from prognosig_training.cohort import Cohort
 from prognosig_training.evaluation.metrics import measure
 from prognosig_training.evaluation.nested import Evaluation, evaluate, gathered
@@ -56,7 +58,8 @@ def on_same_folds(peer: Callable[..., Any], cohort: Cohort, evaluation: Evaluati
 
 def row(name: str, options: dict[str, Any]) -> list[str]:
     recipe = make_recipe({"name": "benchmark", "method": "auto"} | options)
-    cohort, method = cohort_of(recipe), method_for(recipe)
+    method, listed = method_for(recipe), listed_genes(recipe, Store.from_environment())
+    cohort = assemble(recipe, method, listed.genes if listed else None)
     peers = [partial(filtered_logistic, size) for size in PANEL_SIZES] if recipe.label else [coxnet]
     ours, theirs = [], []
     for seed in SEEDS:
