@@ -180,3 +180,16 @@ def test_noise_is_fitted_in_sample_but_not_credited():
     scores = model.predict(noise)["risk_score"].to_numpy()
     assert c_index(scores, clinical["os_months"].to_numpy(), clinical["os_event"].to_numpy() == 1) > 0.55
     assert not model.card.evidence.beats_chance
+
+
+def test_genes_get_no_credit_for_the_curve_of_a_clinical_term():
+    expression, clinical = patients(400)
+    risk = np.abs(clinical["age"] - 60) / 7
+    clinical["os_months"] = np.random.default_rng(0).exponential(100 * np.exp(-risk)) + 0.01
+    clinical["os_event"] = np.arange(400) % 4 > 0
+    settings = QUICK | {"random_panels": 19}
+    evidence = fitted("auto", expression, clinical, **SURVIVAL, covariates="age", set=settings).card.evidence
+    assert evidence.metrics["c_index"].value > 0.65
+    for yardstick in evidence.yardsticks:
+        assert yardstick.result != "better"
+        assert yardstick.difference.value == pytest.approx(0, abs=0.02)

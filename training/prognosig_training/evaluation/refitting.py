@@ -7,6 +7,8 @@ from scipy.special import softmax
 
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Features, Labels, Outcome, Survival
+from prognosig_training.learners.ramp_panels import ramp_panels
+from prognosig_training.methods import Method
 from prognosig_training.splits import Split
 from prognosig_training.stats.calibration import calibrate
 from prognosig_training.stats.ridge import CoxRidge, PanelRidge
@@ -15,13 +17,17 @@ from prognosig_training.steps import Standardise
 _PANELS_TO_TUNE = 3
 
 
-def refit(features: Features, outcome: Outcome, split: Split, panels: Sequence[Ints], *, alike: bool) -> list[Floats]:
+def refit(
+    method: Method, features: Features, outcome: Outcome, split: Split, panels: Sequence[Ints], *, alike: bool
+) -> list[Floats]:
     """Each panel's output for the test rows. Panels that are `alike` share a penalty, tuned on the first few."""
     train, test = split
     scaler = Standardise().fit(features[train])
     # A gene may be constant in one fold, and then says nothing.
     scaler.spread_ = np.where(scaler.spread_ > 1e-9, scaler.spread_, np.inf)
     known, held_out, own = scaler.transform(features[train]), scaler.transform(features[test]), outcome[train]
+    if method.uses_ramps:
+        return ramp_panels(known, own, held_out, panels, alike=alike)
     ridge = _ridge(known, own)
     penalties = [
         ridge.best_penalty(panel) if len(panel) else 1 for panel in panels[: _PANELS_TO_TUNE if alike else None]

@@ -121,7 +121,9 @@ class Yardsticks:
         genes = np.unique(np.concatenate([panel for own in panels for panel in own]))
         features = Features(self._cohort.transformed[self._rows][:, genes], genes, clinical[self._rows])
         jobs = [
-            delayed(refit)(features, self._outcome, split, [genes.searchsorted(panel) for panel in own], alike=alike)
+            delayed(refit)(
+                self._method, features, self._outcome, split, [genes.searchsorted(panel) for panel in own], alike=alike
+            )
             for own, splits in zip(panels, self._splits, strict=False)
             for split in splits
         ]

@@ -11,6 +11,7 @@ from prognosig_training.steps import Standardise, VariableGenes
 
 class Auto(Method):
     takes_covariates = True
+    uses_ramps = True
 
     max_genes: Count = 500
     candidates: Count = 5000

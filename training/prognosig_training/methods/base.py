@@ -31,6 +31,8 @@ class Method(BaseModel):
     takes_covariates: ClassVar[bool] = False
     # False when the score is given, so that samples of different folds can be compared.
     fits_score: ClassVar[bool] = True
+    # Its yardsticks then use them too.
+    uses_ramps: ClassVar[bool] = False
 
     folds: Annotated[int, Field(ge=2)] | Literal["loo"] | None = None
     repeats: int = Field(default=3, ge=1, le=100)
