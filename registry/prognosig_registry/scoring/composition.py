@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from prognosig_contracts.files.columns import PATIENT, all_named
-from prognosig_contracts.predictions import Prediction
+from prognosig_contracts.predictions import UNKNOWN, Prediction
 from prognosig_contracts.tables import Cells
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-UNKNOWN = "unknown"
 _TUMOUR_COLUMNS = ("tumou?r(ids?|names?)|(sample|specimen|biopsy)(ids?|names?)?|origident", PATIENT)
 _NO_TUMOUR = "(not given)"
 

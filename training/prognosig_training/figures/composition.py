@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from prognosig_registry.scoring.composition import UNKNOWN
+from prognosig_contracts.predictions import UNKNOWN
 from prognosig_training.figures.style import COLOURS, styled
 
 MOST_DRAWN = 100
