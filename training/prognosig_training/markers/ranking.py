@@ -4,7 +4,7 @@ import numpy as np
 
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.splits import evenly_spaced
-from prognosig_training.stats.compiled import kernel
+from prognosig_training.stats.ranks import midranks
 
 _MOST_CELLS = 2000
 _FEWEST_OF_A_TYPE = 60
@@ -22,18 +22,5 @@ def auc_by_type(profiles: Floats, codes: Ints, types: int) -> Floats:
     """For each row of `profiles` (genes by cells) and each type, the AUC against all other cells. Ties count half."""
     sizes = np.bincount(codes, minlength=types)
     pairs = sizes * (len(codes) - sizes)
-    wins = _rank_sums(profiles, profiles.argsort(axis=1), codes, types) - sizes * (sizes + 1) / 2
+    wins = midranks(profiles)[0] @ np.eye(types)[codes] - sizes * (sizes + 1) / 2
     return np.where(pairs > 0, wins / np.maximum(pairs, 1), 0.5)
-
-
-@kernel
-def _rank_sums(profiles: Floats, orders: Ints, codes: Ints, types: int) -> Floats:
-    sums = np.zeros((len(profiles), types))
-    for gene in range(len(profiles)):
-        values, order, start = profiles[gene], orders[gene], 0
-        for stop in range(1, len(order) + 1):
-            if stop == len(order) or values[order[stop]] != values[order[start]]:
-                for place in range(start, stop):
-                    sums[gene, codes[order[place]]] += (start + stop + 1) / 2
-                start = stop
-    return sums

@@ -22,7 +22,7 @@ def signed_rank(differences: Floats) -> tuple[Floats, Floats]:
 
     def sums(block: Floats) -> tuple[Floats, ...]:
         zero = block == 0
-        ranks, count, ties = _midranks(np.where(zero, np.nan, np.abs(block)))
+        ranks, count, ties = midranks(np.where(zero, np.nan, np.abs(block)))
         return np.einsum("ij,ij->i", ranks, block > 0), count, ties, zero.any(axis=1)
 
     statistic, n, ties, zeros = _by_chunk(sums, differences)
@@ -38,7 +38,7 @@ def rank_sum(first: Floats, second: Floats) -> tuple[Floats, Floats]:
     """Mann and Whitney's test: the number of pairs in which `first` is the higher, and its p-value."""
 
     def sums(block: Floats) -> tuple[Floats, ...]:
-        ranks, count, ties = _midranks(block)
+        ranks, count, ties = midranks(block)
         return ranks[:, : len(first)].sum(axis=1), np.count_nonzero(ranks[:, : len(first)], axis=1), count, ties
 
     total, m, n, ties = _by_chunk(sums, first, second)
@@ -53,14 +53,14 @@ def rank_sum(first: Floats, second: Floats) -> tuple[Floats, Floats]:
 
 def spearman(values: Floats, other: Floats | Ints) -> tuple[Floats, Floats]:
     """Each gene's rank correlation with `other`, and its p-value from Student's t. A constant gene gets 0."""
-    complete = _midranks(np.array([other], dtype=float))
+    complete = midranks(np.array([other], dtype=float))
 
     def sums(block: Floats) -> tuple[Floats, ...]:
         unknown: Flags = np.isnan(block) | np.isnan(other)
         if unknown.any():
-            (x, n, x_ties), (y, _, y_ties) = (_midranks(np.where(unknown, np.nan, one)) for one in (block, other))
+            (x, n, x_ties), (y, _, y_ties) = (midranks(np.where(unknown, np.nan, one)) for one in (block, other))
         else:
-            (x, n, x_ties), (y, _, y_ties) = _midranks(block), complete
+            (x, n, x_ties), (y, _, y_ties) = midranks(block), complete
         spread = np.sqrt((n**3 - n - x_ties) * (n**3 - n - y_ties)) / 12
         return ((x * y).sum(axis=1) - n * (n + 1) ** 2 / 4) / np.where(spread > 0, spread, np.inf), n
 
@@ -83,7 +83,7 @@ def _by_chunk(sums: Callable[[Floats], tuple[Floats, ...]], *groups: Floats) -> 
     return np.hstack([parts[at] for at in sorted(parts)])
 
 
-def _midranks(rows: Floats) -> tuple[Floats, Floats, Floats]:
+def midranks(rows: Floats) -> tuple[Floats, Floats, Floats]:
     """Ranks within each row, 0 where missing; how many were ranked; and the sum of t^3 - t over runs of t ties."""
     # NumPy's vectorised sort is several times faster than Numba's, but only without NaN.
     rows = np.where(np.isnan(rows), np.inf, rows)
