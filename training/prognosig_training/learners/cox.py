@@ -61,6 +61,14 @@ def check_estimable(fit: CoxFit, names: Sequence[str]) -> None:
         )
 
 
+def one_gene_p_values(features: Features, outcome: Survival) -> Floats:
+    """Of what each gene adds to the clinical terms; NaN where its fit fails."""
+    clinical = fit_cox(features.clinical, outcome.years, outcome.event, outcome.stratum)
+    offset = features.clinical @ clinical.coefficients
+    screen = screen_genes(features.expression, outcome.years, outcome.event, outcome.stratum, offset=offset)
+    return np.where(screen.unbounded, np.nan, screen.p_values)
+
+
 class ScreenedCox(PanelCox):
     """The genes with the smallest one-gene p-values below `p_value`; how many is chosen in inner folds.
 
@@ -92,9 +100,6 @@ class ScreenedCox(PanelCox):
 
     def _ranked(self, features: Features, outcome: Survival, most: int) -> Ints:
         """The best gene is kept even if none passes, so that there is a model to call no better than chance."""
-        clinical = fit_cox(features.clinical, outcome.years, outcome.event, outcome.stratum)
-        offset = features.clinical @ clinical.coefficients
-        screen = screen_genes(features.expression, outcome.years, outcome.event, outcome.stratum, offset=offset)
-        p_values = np.where(screen.unbounded, np.nan, screen.p_values)
+        p_values = one_gene_p_values(features, outcome)
         passed = np.count_nonzero(p_values < self.p_value)
         return np.argsort(p_values, kind="stable")[: max(1, min(most, passed))]

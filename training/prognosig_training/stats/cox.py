@@ -44,7 +44,7 @@ def fit_cox(x: Floats, time: Floats, event: Flags, stratum: Ints | None = None) 
     columns = np.ascontiguousarray((x[sets.order] - x.mean(axis=0)).T)
     fit = _empty_fit(x.shape[1])
     offset = np.zeros(len(x))
-    _newton(columns, offset, sets, new_terms(sets), fit.coefficients, fit.standard_errors, fit.unbounded)
+    newton(columns, offset, sets, new_terms(sets), fit.coefficients, fit.standard_errors, fit.unbounded)
     return fit
 
 
@@ -92,11 +92,11 @@ def _screen(
             for i in range(len(column)):
                 column[i] -= mean
             gene = slice(first + j, first + j + 1)
-            _newton(block[j : j + 1], offset, sets, terms, beta[gene], errors[gene], unbounded[gene])
+            newton(block[j : j + 1], offset, sets, terms, beta[gene], errors[gene], unbounded[gene])
 
 
 @kernel
-def _newton(
+def newton(
     columns: Floats, offset: Floats, sets: RiskSets, terms: Terms, beta: Floats, errors: Floats, unbounded: Flags
 ) -> None:
     count, samples = columns.shape
