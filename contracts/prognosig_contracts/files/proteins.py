@@ -44,8 +44,11 @@ def _from_table(source: Source) -> Matrix:
         [None] * len(table.ids) if (at := first_named(list(table.columns), names)) is None else columns[at]
         for names in (_SEQUENCE_COLUMN, SYMBOL)
     )
-    unnamed = list(table.ids) == list(sequences)
-    ids = [f"row {row}" for row in range(1, len(sequences) + 1)] if unnamed else list(table.ids)
+    ids = list(table.ids)
+    if ids == list(sequences):
+        # No column is named like an id, and the sequences come first.
+        others = [cells for cells in (genes, *columns[1:]) if all(cells) and len(set(cells)) == len(cells)]
+        ids = list(map(str, others[0])) if others else [f"row {row}" for row in range(1, len(ids) + 1)]
     return _as_matrix(ids, sequences, genes, table.source)
 
 

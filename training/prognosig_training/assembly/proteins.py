@@ -1,19 +1,18 @@
 """Reads a FASTA file and its labels into a Cohort. A family of homologues takes the place of a patient."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from prognosig_contracts.card import TrainingData
-from prognosig_contracts.clinical import category_key, find_column
+from prognosig_contracts.clinical import category_key, find_column, is_recorded
 from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.files import digest, read_clinical, read_expression
 from prognosig_contracts.genes import find_features
 from prognosig_contracts.proteins import GENE, SEQUENCE, fault_of
 from prognosig_contracts.proteins.features import FEATURES, feature_values
 from prognosig_contracts.recipe import Recipe
-from prognosig_contracts.tables import Matrix, Table
+from prognosig_contracts.tables import Matrix
 from prognosig_registry.frozen import Transform
 from prognosig_training.assembly.inputs import check_rereadable
 from prognosig_training.assembly.labels import Classes
@@ -107,29 +106,27 @@ def _labelled(proteins: Matrix, recipe: Recipe, positive: Sequence[str]) -> tupl
             f"({some(table.ids, 3)}). Name the proteins alike in both, by id, accession or gene."
         )
     label = find_column(recipe.label or "", table.columns, table.source)
-    if positive:
-        table = _as_yes_or_no(table, label, positive)
     columns = {name: [cells[rows[0]] if rows else None for rows in matches] for name, cells in table.columns.items()}
-    found = [{table.columns[label][row] for row in rows} for rows in matches]
-    if positive:
-        columns[label] = ["yes" if "yes" in values else None if values == {None} else "no" for values in found]
+    cells = table.columns[label]
+    keys = {cell: category_key(cell) for cell in sorted(set(filter(None, cells))) if is_recorded(cell)}
+    # For each protein, its rows' distinct labels, each in one spelling.
+    found = [{keys[cell]: cell for row in rows if (cell := cells[row] or "") in keys} for rows in matches]
     roster = Roster(proteins.samples, columns, table.source)
-    if not positive:
-        roster.keep([found[row] for row in roster.rows], "no row in the table of labels")
-        roster.keep([len(found[row]) == 1 for row in roster.rows], f"its rows disagree on {label}")
-    elif unlisted := found.count(set()):
-        roster.remarks.append(f"{unlisted:,} proteins have no row in the table of labels, and count as 'no'.")
+    if positive:
+        for value in positive:
+            if category_key(value) not in keys.values():
+                raise InputError(f"No row has {label}={value}. Its values are: {some(keys, 20)}.")
+        label, wanted = f"{label}={','.join(positive)}", set(map(category_key, positive))
+        columns[label] = [
+            "yes" if wanted & own.keys() else "no" if own or not rows else None
+            for own, rows in zip(found, matches, strict=True)
+        ]
+        if unlisted := matches.count([]):
+            roster.remarks.append(f"{unlisted:,} proteins have no row in the table of labels, and count as 'no'.")
+    else:
+        columns[label] = [next(iter(own.values()), None) for own in found]
+        roster.keep([matches[row] for row in roster.rows], "no row in the table of labels")
+        roster.keep([len(found[row]) < 2 for row in roster.rows], f"its rows disagree on {label}")
     if unused := len(table.ids) - len({row for rows in matches for row in rows}):
         roster.remarks.append(f"{unused:,} rows of the table of labels match no protein.")
     return roster, label
-
-
-def _as_yes_or_no(table: Table, label: str, positive: Sequence[str]) -> Table:
-    cells = table.columns[label]
-    keys = {cell: category_key(cell) for cell in sorted(set(filter(None, cells)))}
-    for value in positive:
-        if category_key(value) not in keys.values():
-            raise InputError(f"No row has {label}={value}. Its values are: {some(keys, 20)}.")
-    wanted = set(map(category_key, positive))
-    flags = [cell and ("yes" if keys[cell] in wanted else "no") for cell in cells]
-    return replace(table, columns={**table.columns, label: flags})

@@ -21,13 +21,17 @@ def within_reach(listed: Sequence[str] | None, reference: str, store: Store) -> 
         raise InputError(
             f"Say which class of {name} is meant, as --reaches {name}:CLASS. It has: {some(predicted, 20)}."
         )
-    genes = predicted[meant[0]]
+    model, genes = f"{card.name}@{card.version}", predicted[meant[0]]
+    known, reaching = sorted({gene for own in predicted.values() for gene in own}), set(genes)
+    unknown = f"genes beyond the {len(known):,} that it has a sequence for"
     if listed is not None:
-        genes = [gene for gene, found in zip(listed, find_features(listed, genes), strict=True) if found]
-    model = f"{card.name}@{card.version}"
+        names = [{known[at] for at in found} for found in find_features(listed, known)]
+        genes = [gene for gene, own in zip(listed, names, strict=True) if own & reaching]
+        unknown = f"{names.count(set()):,} listed genes that it has no sequence for"
     if not genes:
         raise InputError(f"{model} predicts '{meant[0]}' for none of the genes. Give more --genes, or drop --reaches.")
     return genes, (
         f"Only the {len(genes):,} genes for which {model} predicts {card.endpoint}: {meant[0]} "
-        f"({card.evidence.headline}) could be chosen. The evidence is for their expression, not their proteins' levels."
+        f"({card.evidence.headline}) could be chosen, which also leaves out {unknown}. "
+        "The evidence is for the genes' expression in tissue, not for their proteins' levels."
     )
