@@ -1,5 +1,6 @@
 """`prognosig models`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
@@ -10,7 +11,7 @@ if TYPE_CHECKING:
     from prognosig_contracts.promotions import Promotion
 
 BareName = Annotated[str, Argument(metavar="NAME", help="A registered name.")]
-app = Typer(help="List, show, promote and roll back registered models.", no_args_is_help=True)
+app = Typer(help="List, show, report on, promote and roll back registered models.", no_args_is_help=True)
 
 
 @app.command("list")
@@ -51,6 +52,27 @@ def show(model: ModelName, json: Json = False) -> None:
     from prognosig_registry.store.location import Store
 
     show_card(load_bundle(Store.from_environment(), model).card, json=json)
+
+
+@app.command()
+def report(
+    model: ModelName,
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="Where to save it, such as report.html.")],
+    validation: Annotated[
+        str | None, Option(metavar="COHORT", help="The report of this validation instead, or of the `latest`.")
+    ] = None,
+) -> None:
+    """Save a version's report, as one HTML file."""
+    from prognosig.cli.terminal import say
+    from prognosig_contracts.errors import InputError
+    from prognosig_registry.scoring.output import write_whole
+    from prognosig_registry.store.location import Store
+    from prognosig_registry.store.reports import read_report
+
+    if output.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, and {output} is not named as one. End its name with .html.")
+    write_whole(output, read_report(Store.from_environment(), model, validation))
+    say(f"Saved {output}. Open it in a browser.")
 
 
 @app.command()

@@ -63,7 +63,7 @@ def test_accuracy_and_answers(service, shared, cli, name):
     assert service.post(f"/v1/models/{name}/predict", json={"samples": samples}).json()["predictions"] == answers[:5]
 
 
-def test_the_mlflow_ui_shows_the_models_and_a_figure(service):
+def test_the_mlflow_ui_shows_the_models_a_figure_and_the_report(service):
     browser_path = shutil.which("chromium") or shutil.which("google-chrome")
     if not browser_path:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Chromium is not on PATH")
@@ -76,3 +76,10 @@ def test_the_mlflow_ui_shows_the_models_and_a_figure(service):
             expect(page.get_by_text(model.name, exact=True)).to_be_visible(timeout=30_000)
         page.goto(f"{url}/#/experiments/1/runs/{run}/artifacts/kaplan_meier.png")
         expect(page.locator("img[src^='blob:'], img[src^='data:image/png']").first).to_be_visible(timeout=30_000)
+        page.goto(f"{url}/#/experiments/1/runs/{run}/artifacts/report.html")
+        page.reload()
+        report = page.frame_locator("iframe").first
+        expect(report.locator(".verdict")).to_contain_text("Beats chance", timeout=30_000)
+        for figure in report.locator("figure img").all():
+            expect(figure).not_to_have_js_property("naturalWidth", 0)
+        assert report.locator("figure img").count() == 7

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from sklearn.pipeline import Pipeline
 
+from prognosig_contracts.alignment import dense
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import InputError
 from prognosig_contracts.files import read_gene_sets
 from prognosig_contracts.recipe import Recipe
 from prognosig_contracts.spreadsheet import to_delimited
+from prognosig_contracts.tables import Floats, Ints
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
@@ -24,7 +26,6 @@ from prognosig_training.evaluation.sites import with_sites
 from prognosig_training.evaluation.yardsticks import Yardsticks
 from prognosig_training.export.bundle import export, now, signature_of
 from prognosig_training.export.gene_table import gene_table
-from prognosig_training.figures.evidence import evidence_figure
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
 from prognosig_training.validation.fingerprints import FILE, Fingerprints
@@ -40,7 +41,7 @@ def train_all(recipes: Sequence[Recipe], store: Store, progress: Progress) -> It
     with store.errors(), store.lock():
         read_catalog(store)
     for recipe in recipes:
-        bundle, artifacts = fit(recipe, progress, listed_genes(recipe, store))
+        bundle, artifacts = fit(recipe, progress, listed_genes(recipe, store), report=True)
         registered = publish(store, bundle, artifacts)
         _log_other_learners(store, registered.card)
         yield registered
@@ -59,8 +60,10 @@ def _log_other_learners(store: Store, card: ModelCard) -> None:
         )
 
 
-def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> tuple[Bundle, dict[str, bytes]]:
-    """The model, and the files to log beside it."""
+def fit(
+    recipe: Recipe, progress: Progress, listed: GeneList | None = None, *, report: bool = False
+) -> tuple[Bundle, dict[str, bytes]]:
+    """The model, and the files to log beside it. Those that need drawing come only with `report`."""
     started, method = now(), method_for(recipe)
     signatures = _known_signatures(method.signatures)
     cohort = method.own_cohort(recipe) or assemble(recipe, method, listed.genes if listed else None)
@@ -96,7 +99,17 @@ def fit(recipe: Recipe, progress: Progress, listed: GeneList | None = None) -> t
         cohort,
         recipe,
     )
-    return draft.bundle, {**draft.files, **evidence_figure(evaluation, cohort, recipe.name)}
+    return draft.bundle, {**draft.files, **(_report(draft, evaluation, cohort) if report else {})}
+
+
+def _report(draft: Draft, evaluation: Evaluation, cohort: Cohort) -> dict[str, bytes]:
+    from prognosig_training.report.page import report_files
+    from prognosig_training.report.subject import Subject
+
+    def expression(rows: Ints, genes: Ints) -> Floats:
+        return dense(cohort.transformed[:, signature_of(evaluation.fitted).genes[genes]][rows])
+
+    return report_files(Subject(draft.bundle, evaluation.trial, expression, draft.files["genes.csv"], draft.findings))
 
 
 def _known_signatures(path: str | None) -> dict[str, list[str]]:

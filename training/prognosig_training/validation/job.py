@@ -9,7 +9,7 @@ from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import InputError
 from prognosig_contracts.evidence import Evidence, Validation
 from prognosig_contracts.predictions import Prediction
-from prognosig_contracts.tables import Matrix
+from prognosig_contracts.tables import Floats, Ints, Matrix
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.store.cache import load_bundle
 from prognosig_registry.store.location import Store
@@ -22,6 +22,8 @@ from prognosig_training.assembly.roster import Roster, matching
 from prognosig_training.assembly.survival import endpoint_of
 from prognosig_training.evaluation.assess import assess
 from prognosig_training.export.bundle import now
+from prognosig_training.report.page import report_files
+from prognosig_training.report.subject import Subject
 from prognosig_training.validation.answers import trial_of
 from prognosig_training.validation.options import ValidationOptions, options_for
 from prognosig_training.validation.outcomes import ExternalOutcome
@@ -74,7 +76,11 @@ def run_validation(given: Mapping[str, Any], store: Store) -> Evidence:
     validation = Validation(
         cohort=options.title, checksum=checksum, endpoint=endpoint, evidence=evidence, run_id="", created=started
     )
-    attach(store, card, validation, {})
+
+    def expression(rows: Ints, genes: Ints) -> Floats:
+        return scorer.features(scored.take(rows.tolist()))[0][:, genes]
+
+    attach(store, card, validation, report_files(Subject(scorer.bundle, trial, expression, validation=validation)))
     return evidence
 
 
