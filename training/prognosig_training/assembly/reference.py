@@ -42,8 +42,9 @@ def check_correlations(parent: Profile, values: Floats) -> None:
     expected, observed = (loadings @ loadings.T)[pairs], (filled.T @ filled / len(filled))[pairs]
     expected = expected - expected.sum() / max(len(expected), 1)
     strength = expected @ expected
-    # Below this, a few dozen samples cannot tell the training correlations from none.
-    if strength * len(filled) > 200 and expected @ observed < _LEAST_CORRELATION_KEPT * strength:
+    # Below this, a few dozen samples cannot tell the training correlations from none. Nor can more: what is so faint
+    # may be the training cohort's own noise.
+    if strength * min(len(filled), 50) > 200 and expected @ observed < _LEAST_CORRELATION_KEPT * strength:
         raise InputError(
             "In the reference, the model's genes do not rise and fall together as they did in training. "
             "Check that its gene names line up with their values, and that it is the same kind of tissue."
