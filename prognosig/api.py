@@ -11,7 +11,7 @@ from prognosig_contracts.files import Source
 from prognosig_contracts.files.orientation import Orientation
 from prognosig_contracts.predictions import PredictResponse
 from prognosig_contracts.promotions import Promotion
-from prognosig_contracts.recipe import Recipe, TimeUnit, make_recipe, read_recipes
+from prognosig_contracts.recipe import Recipe, TimeUnit, make_recipe
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.scoring.annotated import annotated
 from prognosig_registry.scoring.batches import from_sources
@@ -118,9 +118,19 @@ def train(
 
 
 def train_recipe(path: str | Path, *, folder: str | Path | None = None) -> list[Model]:
-    """Trains each model of a recipe file, whose paths start from `folder` if it is given."""
-    recipes = read_recipes(Path(path), None if folder is None else Path(folder))
-    return [Model(bundle) for bundle in run_recipes(recipes, Progress())]
+    """Runs a recipe file, whose paths start from `folder` if it is given, and returns the models that it made."""
+    from prognosig.study import run_file
+
+    return [made for _, made in run_file(path, folder, None) if isinstance(made, Model)]
+
+
+def run_study(
+    path: str | Path, *, folder: str | Path | None = None, output: str | Path | None = None
+) -> dict[str, Any]:
+    """Runs a recipe file. Under each step's name: a `Model`, an analysis's `Result` or a validation's `Evidence`."""
+    from prognosig.study import run_file
+
+    return dict(run_file(path, folder, output))
 
 
 def run_recipes(recipes: Sequence[Recipe], progress: Progress) -> Iterator[Bundle]:

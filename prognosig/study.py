@@ -27,12 +27,9 @@ class Planned:
     options: Any
 
 
-def run_study(
-    path: str | Path, *, folder: str | Path | None = None, output: str | Path | None = None
-) -> dict[str, Any]:
-    """Each step's result under its name: a `Model`, an analysis's `Result` or a validation's `Evidence`."""
+def run_file(path: str | Path, folder: str | Path | None, output: str | Path | None) -> list[tuple[str, Any]]:
     planned = plan(read_steps(Path(path), None if folder is None else Path(folder)))
-    return {step.name: result for step, result in run(planned, Progress(), None if output is None else Path(output))}
+    return [(step.name, made) for step, made in run(planned, Progress(), None if output is None else Path(output))]
 
 
 def plan(steps: Sequence[Step], overrides: Mapping[str, Any] | None = None) -> list[Planned]:

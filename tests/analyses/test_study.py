@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import prognosig
-from prognosig.study import run_study
+from prognosig import run_study
 from prognosig_contracts.recipe import read_recipes
 from simulation import DRIVERS, GENES, patients
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from prognosig_contracts.barcodes import join_key, patient_of
+from prognosig_contracts.barcodes import patient_of
 from prognosig_contracts.card import TrainingData
 from prognosig_contracts.clinical import check_thousands, parse_number
 from prognosig_contracts.errors import InputError
@@ -17,6 +17,7 @@ from prognosig_training.assembly.case_mix import case_mix
 from prognosig_training.assembly.context import drop_without_stratum, read_context, read_strata
 from prognosig_training.assembly.covariates import read_covariates, split_covariate
 from prognosig_training.assembly.expression import candidate_genes, check_no_copy_of_outcome
+from prognosig_training.assembly.gene_list import cohort_digest
 from prognosig_training.assembly.inputs import read_inputs
 from prognosig_training.assembly.labels import Classes
 from prognosig_training.assembly.patients import number_patients, patient_column
@@ -145,7 +146,7 @@ def input_checksums(recipe: Recipe, samples: Sequence[str]) -> dict[str, str]:
     }
     sources |= {"clinical": recipe.clinical, "probes": recipe.probes}
     checksums = {role: digest(source) for role, source in sources.items() if source is not None}
-    return checksums | {"sample_ids": _digest_of(sorted(join_key(sample) for sample in samples))}
+    return checksums | {"sample_ids": cohort_digest(samples)}
 
 
 def _digest_of(names: Sequence[str]) -> str:
