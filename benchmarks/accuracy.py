@@ -29,8 +29,8 @@ def evidence_of(recipe: Recipe, cohort: Cohort, seed: int) -> Evidence:
 
 
 def accuracy() -> Iterator[list[str]]:
-    for path in sorted((ROOT / "recipes").glob("*.yaml")):
-        for recipe in read_recipes(path, DATA):
+    for name in ("chung2017", "metabric", "tcga-blca", "tcga-brca"):
+        for recipe in read_recipes(ROOT / f"recipes/{name}.yaml", DATA):
             cohort = cohort_of(recipe)
             runs = [evidence_of(recipe, cohort, seed) for seed in range(3)]
             metric = SHOWN.get(recipe.name) or runs[0].primary_metric or ""
