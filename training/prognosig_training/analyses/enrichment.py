@@ -28,7 +28,9 @@ class Enrichment(Analysis, GeneOptions):
 
     def run(self, progress: Progress) -> Result:
         store = Store.from_environment()
-        listed, background = listed_genes(self, store), listed_genes(GeneOptions(genes=self.background), store)
+        # Against all genes, a list that --reaches has filtered would always look enriched for secreted proteins.
+        among = GeneOptions(genes=self.background, reaches=self.reaches)
+        listed, background = listed_genes(self, store), listed_genes(among, store)
         assert listed
         assert background
         genes, measured = set(name_features(listed.genes).names), set(name_features(background.genes).names)
