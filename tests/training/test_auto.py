@@ -193,3 +193,15 @@ def test_genes_get_no_credit_for_the_curve_of_a_clinical_term():
     for yardstick in evidence.yardsticks:
         assert yardstick.result != "better"
         assert yardstick.difference.value == pytest.approx(0, abs=0.02)
+
+
+@pytest.mark.slow
+def test_auto_is_ahead_of_coxnet_on_the_same_folds_of_bladder_cancer(shared):
+    files = [shared / "data/bladder/tcga-blca" / name for name in ("expression.parquet", "clinical.csv")]
+    ours, usual = (
+        fitted(method, *files, time="os_days", event="os_event", set={"random_panels": 0}).card
+        for method in ("auto", "coxnet")
+    )
+    assert len(ours.genes) == 500
+    # Genes alone do not reach 0.70 in this cancer without a leak.
+    assert usual.evidence.metrics["c_index"].value < ours.evidence.metrics["c_index"].value < 0.7

@@ -70,8 +70,8 @@ class Logistic:
         # A class that a fold lacks gets a sliver of every sample, which keeps its intercept finite.
         self._member += 0.1 / len(codes) * (~self._member.any(axis=0))
         self._member /= self._member.sum(axis=1, keepdims=True)
-        shared = np.arange(classes)[None] - (classes - 1) / 2
-        self.to_outputs = shared if ordered or classes == 2 else np.eye(classes)
+        steps = np.linspace(1 - classes, classes - 1, classes, dtype=float)[None] / 2
+        self.to_outputs: Floats = steps if ordered or classes == 2 else np.eye(classes)
 
     def __call__(self, outputs: Floats) -> tuple[float, Floats]:
         # Classes in rows, since NumPy is slow to reduce along a short last axis.

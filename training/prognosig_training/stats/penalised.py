@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 
 from prognosig_contracts.tables import Floats
@@ -34,12 +34,12 @@ class Ridge:
     def __init__(self, genes: Floats, clinical: Floats, objective: Objective, tolerance: float = 1e-2) -> None:
         self._genes, self._objective, self._tolerance = genes, objective, tolerance
         self._wide = genes.shape[1] > len(genes)
-        self._root = genes
+        self._root: Floats = genes
         if self._wide:
             # Any matrix with the same products between samples gives the same scores.
             products = genes @ genes.T
             products[np.diag_indices(len(genes))] += 1e-8 * products.diagonal().mean() + 1e-12
-            self._root = np.linalg.cholesky(products)
+            self._root = cholesky(products, lower=True, check_finite=False)
         self._design = np.hstack([self._root, clinical])
         self._curvature = _CURVATURE * np.einsum("ij,ij->j", self._design, self._design)[:, None]
         self._weights = np.zeros((self._design.shape[1], len(objective.to_outputs)))
