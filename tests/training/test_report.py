@@ -27,6 +27,7 @@ from prognosig_training.figures.style import as_svg, styled
 from prognosig_training.figures.survival import draw_kaplan_meier
 from prognosig_training.report.heat_map import bins
 from prognosig_training.report.on_paper import coefficients
+from simulated_proteins import proteins
 from simulation import DRIVERS, SURVIVAL, cells, fitted, grade_model, patients
 
 QUICK = {"random_panels": 5}
@@ -42,10 +43,18 @@ class Page:
     def numbers(self, pattern):
         return [float(number) for number in " ".join(re.search(pattern, self.text).groups()).split()]
 
-    def terms(self):
-        table = self.html.partition('id="coefficients"')[2].partition("</table>")[0]
-        rows = [[unescape(cell).strip() for cell in row.split("<td>")[1:]] for row in table.split("<tr>")[2:]]
-        return {name: figures for name, *figures in rows}
+    def score(self, values, column="Coefficient"):
+        """By the page's table, as a reader would."""
+        table = self.html.partition('id="coefficients"')[2].partition("</table>")[0].replace("\N{INFINITY}", "inf")
+        header, total = list(map(unescape, re.findall("<th>(.*?)</th>", table))), 0
+        for line in table.split("<tr>")[2:]:
+            row = dict(zip(header, (unescape(cell).strip() for cell in line.split("<td>")[1:]), strict=True))
+            if row["Term"] == "(intercept)":
+                total += float(row[column])
+            else:
+                held = values[row["Term"]].clip(float(row.get("Lowest", "-inf")), float(row.get("Highest", "inf")))
+                total += float(row[column]) * (held.to_numpy() - float(row["Mean"]))
+        return total
 
 
 def reported(*arguments, **options):
@@ -57,11 +66,6 @@ def reported(*arguments, **options):
 def survival():
     settings = {"subgroups": "er_status", "sites": "site", "risk_groups": 3}
     return reported("cox", *patients(), **SURVIVAL, genes=DRIVERS, covariates="age,log(size_mm)", set=settings)
-
-
-def scores_on_paper(page, values, column=1):
-    terms = {name: one for name, one in page.terms().items() if name != "(intercept)"}
-    return sum(float(one[column]) * (values[name] - float(one[0])) for name, one in terms.items()).to_numpy()
 
 
 def test_a_survival_report_has_its_verdict_and_every_figure():
@@ -95,7 +99,7 @@ def test_a_reader_gets_from_values_to_the_models_answers():
     model, page = survival()
     expression, clinical = patients(20, seed=1)
     answers = model.predict(expression, clinical=clinical)
-    score = scores_on_paper(page, expression.join(clinical).assign(**{"log(size_mm)": np.log(clinical["size_mm"])}))
+    score = page.score(expression.join(clinical).assign(**{"log(size_mm)": np.log(clinical["size_mm"])}))
     np.testing.assert_allclose(score, answers["risk_score"], atol=1e-3)
     high, middle = page.numbers(r"above a score of (\S+), intermediate above (\S+),")
     assert [["low", "intermediate", "high"][at] for at in np.digitize(score, [middle, high])] == [
@@ -105,12 +109,20 @@ def test_a_reader_gets_from_values_to_the_models_answers():
     np.testing.assert_allclose(np.exp(-hazard * np.exp(slope * score)), answers["survival_5y"], atol=1e-3)
 
 
+def test_the_ranges_of_auto_are_on_paper_too():
+    model, page = reported("auto", *patients(100), **SURVIVAL, genes=DRIVERS, covariates="age", set={"folds": 2})
+    expression, clinical = patients(20, seed=1)
+    answers = model.predict(expression, clinical=clinical)
+    assert "between its lowest and highest" in page.text
+    np.testing.assert_allclose(page.score(expression.join(clinical)), answers["risk_score"], atol=1e-3)
+
+
 def test_a_formula_keeps_its_own_zero_and_an_empty_group_is_named(tmp_path):
     (weights := tmp_path / "weights.csv").write_text("gene,weight\nAURKA,0.5\n")
     expression, clinical = patients(80)
     _, page = reported("formula", expression, clinical, **SURVIVAL, set={"weights": str(weights), "cutoff": 99})
-    [constant] = page.numbers(r"score = (\S+) \+")
-    np.testing.assert_allclose(constant + scores_on_paper(page, expression), 0.5 * expression["AURKA"], atol=1e-3)
+    assert "score = intercept +" in page.text
+    np.testing.assert_allclose(page.score(expression), 0.5 * expression["AURKA"], atol=1e-3)
     assert "Nobody fell in the high-risk group" in page.text
     assert "No hazard ratio can be estimated" in page.text
     assert str(tmp_path) not in page.html
@@ -170,7 +182,7 @@ def test_users_text_stays_text_and_label_probabilities_follow_from_the_table(mon
     assert "0.123 " in page.text
     assert "holds the values of training samples" in page.text
     assert "REMARK" not in page.text
-    odds = np.exp([scores_on_paper(page, expression, at) + float(page.terms()["(intercept)"][at]) for at in (1, 2)])
+    odds = np.exp([page.score(expression, f"Coefficient, {label}") for label in model.card.labels])
     expected = model.predict(expression).filter(like="probability_").to_numpy()
     np.testing.assert_allclose((odds / odds.sum(axis=0)).T, expected, atol=1e-3)
 
@@ -180,6 +192,13 @@ def test_cells_are_called_cells():
     assert "150 cells from 6 donors" in page.text
     assert "patient" not in page.text
     assert "roc.png" in model.files
+
+
+def test_proteins_are_called_proteins():
+    table = proteins()
+    page = Page(fitted("secretome", table, table, label="secreted", report=True).files["report.html"])
+    assert re.search(r"\d+ proteins from \d+ families", page.text)
+    assert not re.search(r"patient|\d genes", page.text)
 
 
 def test_tables_of_a_huge_model_and_of_one_without_coefficients():

@@ -9,11 +9,10 @@ import numpy as np
 from prognosig_contracts.clinical import SCALES
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.frozen import Covariate, RiskHead
-from prognosig_registry.scoring.learner import OnnxLearner
 from prognosig_registry.scoring.probabilities import EventFree
 
-_TITLES = {"mean": "Mean", "coefficient": "Coefficient", "hazard_ratio": "Hazard ratio"}
-_TITLES |= {"standard_error": "Standard error", "p_value": "p"}
+_TITLES = {"mean": "Mean", "lowest": "Lowest", "highest": "Highest", "coefficient": "Coefficient"}
+_TITLES |= {"hazard_ratio": "Hazard ratio", "standard_error": "Standard error", "p_value": "p"}
 _MOST_CLASSES, _MOST_CELLS, _LOOK_UP_ROWS = 10, 25_000, 7
 
 
@@ -38,16 +37,14 @@ def coefficients(bundle: Bundle, gene_table: bytes) -> Coefficients:
     for record in records[: _MOST_CELLS // (len(columns) + 2)]:
         # The file has an apostrophe before a name that a spreadsheet would run.
         name = record[0][1:] if record[0].startswith("'") and record[0] not in selection else record[0]
-        figures = [record[at] and f"{float(record[at]):.{2 if header[at] == 'p_value' else 5}g}" for at in columns]
+        figures = [_figure(record[at], 2 if header[at] == "p_value" else 5) for at in columns]
         rows.append((name, figures, selection.get(name)))
     whole = len(rows) == len(records) and len(weights) <= _MOST_CLASSES
     return Coefficients(list(titles.values()), rows, bool(weights), whole)
 
 
-def average_score(bundle: Bundle) -> float:
-    """The score when every term is at its mean. It is 0 but for a published formula, which is not centred."""
-    terms = len(bundle.card.genes) + len(bundle.scoring.covariate_means)
-    return round(float(OnnxLearner(bundle.learner)(np.zeros((1, terms)))[0, 0]), 9)
+def _figure(text: str, digits: int) -> str:
+    return text and f"{float(text):.{digits}g}".replace("inf", "\N{INFINITY}")
 
 
 def coding(covariate: Covariate) -> str:
