@@ -20,7 +20,7 @@ def drop_training_samples(
     roster: Roster, matrix: Matrix, group: str | None, card: ModelCard, checksums: Mapping[str, str], store: Store
 ) -> tuple[int, list[str]]:
     """How many there were, and what the verdict must say."""
-    stored = _stored_fingerprints(card, store)
+    stored = stored_fingerprints(card, store)
     model = f"{card.name}@{card.version}"
     if stored is None:
         if any(card.data.checksums.get(role) == checksums[role] for role in ("expression", "sample_ids")):
@@ -42,7 +42,7 @@ def drop_training_samples(
     )
 
 
-def _stored_fingerprints(card: ModelCard, store: Store) -> Fingerprints | None:
+def stored_fingerprints(card: ModelCard, store: Store) -> Fingerprints | None:
     version = read_catalog(store).find(card.adaptation.parent if card.adaptation else f"{card.name}@{card.version}")
     content = run_file(store, version, FILE) if version else None
     return Fingerprints.model_validate_json(content) if content else None

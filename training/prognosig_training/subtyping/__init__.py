@@ -1,0 +1,1 @@
+"""Molecular subtypes: finding them, and describing them."""
