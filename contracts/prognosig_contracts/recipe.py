@@ -112,12 +112,17 @@ class Recipe(CohortOptions):
     set: Annotated[dict[str, JsonValue], BeforeValidator(_without_numpy)] = {}
     seed: int = Field(default=0, ge=0, lt=2**32)
 
+    @property
+    def needs_outcome(self) -> bool:
+        """Subtypes are found with none, and then compared with whichever are given."""
+        return self.method != "subtypes"
+
     @model_validator(mode="after")
     def _has_one_outcome(self) -> Self:
         survival_options = self.time or self.event or self.time_unit or self.event_values or self.competing
-        if self.label and survival_options:
+        if self.label and survival_options and self.needs_outcome:
             raise ValueError("give either --label, or --time and --event, not both")
-        if not self.label and not (self.time and self.event):
+        if not (self.time and self.event) and (survival_options or (self.needs_outcome and not self.label)):
             raise ValueError("name the outcome with --time COL --event COL, or with --label COL")
         if self.levels and not self.label:
             raise ValueError("--levels needs --label")

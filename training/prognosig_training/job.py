@@ -70,6 +70,7 @@ def fit(
     if listed:
         listed.check_independent(cohort.data)
     _describe(cohort, recipe.name, progress)
+    cohort = method.with_outcome(cohort, recipe, progress)
 
     def check(fitted: Pipeline) -> None:
         signature = signature_of(fitted)

@@ -24,7 +24,7 @@ from prognosig_training.assembly.patients import number_patients, patient_column
 from prognosig_training.assembly.roster import Roster, drop_unmeasured, keep_one_tumour_each, matching
 from prognosig_training.assembly.scale import fit_transform
 from prognosig_training.assembly.survival import FollowUp, endpoint_of
-from prognosig_training.cohort import Cohort, Features, Survival
+from prognosig_training.cohort import Cohort, Features, Labels, Survival
 from prognosig_training.methods import LabelMethod, Method, SurvivalMethod
 
 MIN_PATIENTS = 20
@@ -47,7 +47,7 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     reader = _outcome_reader(recipe, method, roster)
     matrix = matrix.take(roster.rows)
     patients = number_patients(roster, group, matrix.values)
-    outcome = reader.read(patients)
+    outcome = reader.read(patients) if reader else Labels(np.zeros_like(patients), ["all"], False, patients)
     stratum = None
     if strata and isinstance(outcome, Survival):
         stratum, codes = read_strata(roster, strata)
@@ -106,7 +106,10 @@ def _strata_column(recipe: Recipe, method: Method, roster: Roster) -> str | None
     return method.strata
 
 
-def _outcome_reader(recipe: Recipe, method: Method, roster: Roster) -> Classes | FollowUp:
+def _outcome_reader(recipe: Recipe, method: Method, roster: Roster) -> Classes | FollowUp | None:
+    if not recipe.needs_outcome:
+        keep_one_tumour_each(roster, None)
+        return None
     if recipe.label is None:
         follow_up = FollowUp(roster, recipe, method.censor_at if isinstance(method, SurvivalMethod) else None)
         keep_one_tumour_each(roster, None)

@@ -17,6 +17,7 @@ METHODS = {
     "formula": ("formula", "Formula"),
     "svm-rfe": ("svm_rfe", "SvmRfe"),
     "celltype": ("celltype", "CellType"),
+    "subtypes": ("subtypes", "Subtypes"),
     "secretome": ("secretome", "Secretome"),
     "auto": ("auto", "AutoSurvival", "AutoLabels"),
 }
@@ -27,7 +28,8 @@ def method_for(recipe: Recipe) -> Method:
         raise InputError(f"There is no method '{recipe.method}'. Choose from: {', '.join(METHODS)}.")
     module, *names = METHODS[recipe.method]
     classes: list[type[Method]] = [getattr(import_module(f"{__name__}.{module}"), name) for name in names]
-    method = next((one for one in classes if (one.task == "survival") == (recipe.label is None)), None)
+    task = "survival" if recipe.needs_outcome and recipe.label is None else "classification"
+    method = next((one for one in classes if one.task == task), None)
     if method is None:
         needs = "--time and --event" if recipe.label else "--label"
         raise InputError(f"`{recipe.method}` needs {needs} as its outcome.")

@@ -10,6 +10,7 @@ from prognosig_contracts.card import Task, TransformName
 from prognosig_contracts.recipe import Names, Recipe, as_list
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft
+from prognosig_training.progress import Progress
 from prognosig_training.splits import fold_count
 
 if TYPE_CHECKING:
@@ -48,6 +49,10 @@ class Method(BaseModel):
     def own_cohort(self, recipe: Recipe) -> Cohort | None:
         """For a method whose samples are not expression."""
         return None
+
+    def with_outcome(self, cohort: Cohort, recipe: Recipe, progress: Progress) -> Cohort:
+        """For a method that finds its own labels."""
+        return cohort
 
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
         """The list ends with `Standardise` and a `Learner`."""

@@ -17,6 +17,10 @@ class ValidationOptions(Recipe):
     cohort: str | None = Field(default=None, max_length=100)
 
     @property
+    def needs_outcome(self) -> bool:
+        return True
+
+    @property
     def title(self) -> str:
         """Files are often just called `expression`, and then their folder says more."""
         if self.cohort or not (path := path_of(self.expression[0])):
