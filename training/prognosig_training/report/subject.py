@@ -19,9 +19,6 @@ class Nouns:
     gene: str = "gene"
 
 
-_NOUNS = {"celltype": Nouns("cells", "donors"), "secretome": Nouns("proteins", "families", "feature")}
-
-
 @dataclass(frozen=True)
 class Subject:
     """`expression(rows, genes)` gives the trial's transformed values, for positions in the card's genes."""
@@ -43,4 +40,6 @@ class Subject:
 
     @property
     def nouns(self) -> Nouns:
-        return _NOUNS.get(self.bundle.card.method, Nouns())
+        if self.bundle.card.reads_proteins:
+            return Nouns("proteins", "families", "feature")
+        return Nouns("cells", "donors") if self.bundle.card.method == "celltype" else Nouns()
