@@ -55,7 +55,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
     assert run.data.metrics["c_index_lower"] == card.evidence.metrics["c_index"].lower
     assert run.data.tags["version.mlflow"] == mlflow.__version__
     files = [path for path in (store.home / "artifacts").rglob("*") if path.is_file()]
-    assert sorted(path.name for path in files if path.name != "report.html") == [
+    assert sorted(path.name for path in files) == [
         "MLmodel",
         "card.json",
         "fingerprints.json",
@@ -64,6 +64,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
         "learner.onnx",
         "manifest.json",
         "registered_model_meta",
+        "report.html",
         "requirements.txt",
         "scoring.json",
         "selection.csv",
