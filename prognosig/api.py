@@ -142,7 +142,7 @@ def run_recipes(recipes: Sequence[Recipe], progress: Progress) -> Iterator[Bundl
 def adapt(
     model: str | Model,
     *,
-    reference: Source,
+    reference: Source | list[Source],
     name: str,
     clinical: Source | None = None,
     match: str | None = None,

@@ -17,7 +17,7 @@ from prognosig_training.analyses import analysis_named
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
 
-_KINDS = {"model": str, "expression": Files, "reference": File, "clinical": File, "probes": File}
+_KINDS = {"model": str, "expression": Files, "reference": Files, "clinical": File, "probes": File}
 
 
 @dataclass(frozen=True)

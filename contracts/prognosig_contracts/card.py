@@ -13,6 +13,13 @@ Units: TypeAlias = Literal["counts", "linear", "log", "z-score", "protein"]
 TransformName: TypeAlias = Literal["none", "log2", "log-cpm", "log-cp10k", "rank"]
 
 
+class LayerScale(BaseModel):
+    name: str
+    units: Units
+    transform: TransformName
+    genes: list[str] = Field(description="Its panel genes, then its anchor genes.")
+
+
 class InputScale(BaseModel):
     """What the model expects to be sent."""
 
@@ -22,6 +29,7 @@ class InputScale(BaseModel):
     anchor_genes: list[str] = Field(description="Optional; they sharpen the scale check, not the score.")
     source_names: dict[str, str] = Field(description="The data's own spelling of each gene that was renamed.")
     basis_genes: int = Field(description="How many genes the totals or ranks are taken over.")
+    layers: list[LayerScale] = Field(default=[], description="If there are several; the fields above are the first's.")
 
 
 class TrainingData(BaseModel):

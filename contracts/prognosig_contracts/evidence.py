@@ -91,6 +91,17 @@ class Yardstick(BaseModel):
     share_as_good: float | None = Field(default=None, description="Of the random panels, counting the model as one.")
 
 
+class Roc(BaseModel):
+    """The area under one score's ROC curve, and DeLong's test of the model against that score."""
+
+    outcome: str
+    score: str
+    samples: int
+    auc: Estimate
+    difference: Estimate | None = Field(default=None, description="The model less this score, on the same samples.")
+    p_value: float | None = None
+
+
 class Evidence(BaseModel):
     """Accuracy on samples that the model under test had not seen."""
 
@@ -112,6 +123,7 @@ class Evidence(BaseModel):
     subgroups: list[Subgroup] = []
     sites: list[Subgroup] = Field(default=[], description="Each scored by a model fitted to the other sites.")
     yardsticks: list[Yardstick] = []
+    roc: list[Roc] = []
     learners: dict[str, dict[str, Estimate]] = Field(default={}, description="Other learners on the same folds.")
     selection: dict[str, float] = Field(default={}, description="The share of the folds that chose each gene.")
     left_out: dict[str, int] = Field(default={}, description="Of a validation cohort, by reason.")

@@ -74,7 +74,8 @@ def join_layers(layers: Sequence[Matrix]) -> Matrix:
         if not shared:
             raise InputError(
                 f"No sample id is shared by {joined.source} ({some(joined.samples, 3)}) and {layer.source} "
-                f"({some(layer.samples, 3)}). Several expression files must be layers of the same samples."
+                f"({some(layer.samples, 3)}). Several expression files must be layers of the same samples. To train "
+                "on several cohorts, add `--set batch=file`."
             )
         partners = [min(matches[row], key=layer.samples.__getitem__) for row in shared]
         joined = _side_by_side(joined.take(shared), layer.take(partners))

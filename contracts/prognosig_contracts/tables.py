@@ -40,6 +40,8 @@ class Matrix:
     source: str = "the expression data"
     # For features that were given their approved symbol: how the source spelled them.
     source_names: Mapping[str, str] = field(default_factory=dict)
+    # For features that were joined from several files: the name of each one's layer.
+    layers: Mapping[str, str] = field(default_factory=dict)
 
     def take(self, rows: Sequence[int]) -> Self:
         return replace(

@@ -101,7 +101,9 @@ def _in_words(verb: str, result: Any, output: Path | None) -> str:
 
 def adapt(
     model: ModelName,
-    reference: Annotated[Path, Option(metavar="FILE", help="About 30 unlabelled samples of the new platform.")],
+    reference: Annotated[
+        list[Path], Option(metavar="FILE", help="About 30 unlabelled samples of the new platform; a file a layer.")
+    ],
     name: Annotated[str, Option(help="The name to register the adapted model under.")],
     clinical: Clinical = None,
     match: Annotated[

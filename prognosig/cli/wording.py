@@ -22,7 +22,8 @@ def describe_card(card: ModelCard) -> str:
     relative = "; cohort-relative, so other cohorts need `prognosig adapt`" if scale.cohort_relative else ""
     if card.task == "survival" and card.probability_kind != "overall survival":
         rows.append(("as", _KINDS[card.probability_kind]))
-    expected = f"{scale.units}, transform {scale.transform}{relative}"
+    layers = "; ".join(f"{one.name}: {one.units}, transform {one.transform}" for one in scale.layers)
+    expected = (layers or f"{scale.units}, transform {scale.transform}") + relative
     rows.append(("input", "protein sequences, as FASTA" if card.reads_proteins else expected))
     if card.embeds_samples:
         rows.append(("holds", "expression profiles of training samples: share it only as you would those"))
@@ -53,6 +54,9 @@ def _evidence_rows(evidence: Evidence, *, proteins: bool = False) -> list[tuple[
         seen = f"; in sample {evidence.in_sample[name]:.3f}" if name in evidence.in_sample else ""
         rows.append((name, f"{estimate}{seen}"))
     rows += [(f"learner={name}", str(own[evidence.primary_metric or ""])) for name, own in evidence.learners.items()]
+    for roc in evidence.roc:
+        tested = "" if roc.p_value is None else f"; DeLong p = {roc.p_value:.2g}"
+        rows.append((f"auc of {roc.score}", f"{roc.auc} for {roc.outcome}{tested}"))
     rows += [(name, f"p = {test.p_value:.2g}") for name, test in evidence.tests.items()]
     for kind, parts in (("", evidence.subgroups), (", left out", evidence.sites)):
         rows += [(f"{one.column}={one.level}{kind}", str(one.estimate or "too few samples")) for one in parts]

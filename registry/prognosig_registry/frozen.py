@@ -1,11 +1,14 @@
 """The parameters that training freezes and scoring applies: the content of a bundle's `scoring.json`."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from prognosig_contracts.card import TransformName, Units
 from prognosig_contracts.clinical import ScaleName
+from prognosig_contracts.tables import Ints
 
 
 class Frozen(BaseModel):
@@ -24,6 +27,34 @@ class Transform(Frozen):
     whole_numbers: bool = Field(description="Whether the training values were all whole numbers.")
     lowest: float
     highest: float
+    layers: list["Layer"] = Field(default=[], description="If there are several, only their own transforms apply.")
+
+    @classmethod
+    def of_layers(cls, layers: list["Layer"]) -> "Transform":
+        """It reads as the first layer's, with the basis genes of all."""
+        basis = [gene for layer in layers for gene in layer.transform.basis]
+        together = {"layers": layers, "basis": basis, "basis_shares": []}
+        return layers[0].transform.model_copy(update=together if len(layers) > 1 else {})
+
+    @property
+    def each(self) -> list["Transform"]:
+        return [layer.transform for layer in self.layers] or [self]
+
+    def reading(self, genes: Sequence[str]) -> "Transform":
+        """Without the layers' other genes, and so without the layers that have none of these."""
+        layers = [one.model_copy(update={"genes": [genes[at] for at in one.positions(genes)]}) for one in self.layers]
+        used = [layer for layer in layers if layer.genes]
+        return self.of_layers(used) if used else self
+
+
+class Layer(Frozen):
+    name: str
+    genes: list[str]
+    transform: Transform
+
+    def positions(self, genes: Sequence[str]) -> Ints:
+        """Where the layer's genes are among these."""
+        return np.flatnonzero(np.isin(genes, self.genes))
 
 
 class Limits(Frozen):
@@ -64,6 +95,15 @@ class Profile(Frozen):
     limits: Limits | None = Field(description="Null for cells, which are too varied to judge this way.")
     limits_without_anchors: Limits | None
     novelty: Novelty | None = None
+    layer_limits: dict[str, tuple[Limits, Limits]] = Field(default={}, description="With anchors, and without.")
+
+    def of_layer(self, layer: Layer) -> Self:
+        at = layer.positions(self.genes).tolist()
+        panel = [self.sensitivity[gene] for gene in at if gene < self.panel_size]
+        by_gene = ("genes", "centre", "spread", "loadings", "noise")
+        limits = dict(zip(("limits", "limits_without_anchors"), self.layer_limits[layer.name], strict=True))
+        own = {name: [getattr(self, name)[gene] for gene in at] for name in by_gene}
+        return self.model_copy(update=own | limits | {"panel_size": len(panel), "sensitivity": panel})
 
 
 class Covariate(Frozen):

@@ -17,7 +17,8 @@ from prognosig_registry.bundle import Bundle
 from prognosig_registry.frozen import Limits, Profile, RiskHead, Scoring, Transform
 from prognosig_registry.scoring.panel import LIMITS_ON_MISSING, PanelChecker
 from prognosig_registry.scoring.transforms import standardised
-from prognosig_training.assembly.expression import one_matrix
+from prognosig_training.assembly.classes import is_mirna
+from prognosig_training.assembly.expression import layer_names, one_matrix
 from prognosig_training.assembly.inputs import check_rereadable, roster_of
 from prognosig_training.assembly.reference import (
     check_correlations,
@@ -29,7 +30,7 @@ from prognosig_training.assembly.reference import (
 from prognosig_training.assembly.roster import drop_unmeasured, keep_one_tumour_each
 from prognosig_training.assembly.scale import fit_transform
 from prognosig_training.export.bundle import input_scale, library_versions, now
-from prognosig_training.export.profile import fit_limits
+from prognosig_training.export.profile import with_limits
 from prognosig_training.splits import evenly_spaced
 
 _MOST_LEFT_OUT = 200
@@ -41,20 +42,22 @@ _MARGIN = 1.7
 class Reference:
     """Samples of the new platform, and how they relate to the training cohort's case mix."""
 
-    expression: Source
+    expression: Source | list[Source]
     clinical: Source | None = None
     match: str | None = None
     same_case_mix: bool = False
     genes_in: Orientation | None = None
     probes: Source | None = None
 
+    @property
+    def layers(self) -> list[Source]:
+        return self.expression if isinstance(self.expression, list) else [self.expression]
+
 
 def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
     _check_request(parent, reference, name)
     card, scoring = parent.card, parent.scoring
-    check_rereadable(reference.expression)
-    read = read_expression(reference.expression, genes_in=reference.genes_in, probes=reference.probes)
-    matrix = one_matrix([read], [])
+    matrix = _read(reference, layered=bool(scoring.transform.layers))
     table = None if reference.clinical is None else read_clinical(reference.clinical, known_samples=matrix.samples)
     if reference.match and table is None and not matrix.annotations:
         raise InputError(f"--match needs the reference's '{reference.match}' values. Give them with --clinical FILE.")
@@ -79,7 +82,7 @@ def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
             f"`prognosig train` command that made {card.name}, and adapt that model."
         )
     check_correlations(scoring.profile, standardised(values, centre, spread))
-    profile = _with_limits(profile, scoring.profile, values, weights)
+    profile = _with_limits(profile, scoring.profile, transform, values, weights)
 
     # The parent's baseline hazard belongs to its own patients, so no absolute probability carries over.
     head = (
@@ -93,7 +96,7 @@ def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
         reference_samples=len(weights),
         effective_samples=round(effective_size(weights), 1),
         matched_on=reference.match,
-        reference_checksum=digest(reference.expression),
+        reference_checksum="+".join(map(digest, reference.layers)),
         dropped=roster.dropped,
         genes_absent=coverage.missing,
     )
@@ -114,6 +117,18 @@ def adapt(parent: Bundle, reference: Reference, name: str) -> Bundle:
         card=card.model_copy(update=adapted),
         scoring=scoring.model_copy(update={"transform": transform, "profile": profile, "head": head, "stratum": None}),
     )
+
+
+def _read(reference: Reference, *, layered: bool) -> Matrix:
+    if not reference.layers:
+        raise InputError("There is no reference. Give the new platform's samples with --reference FILE.")
+    check_rereadable(*reference.layers)
+    files = [read_expression(one, genes_in=reference.genes_in, probes=reference.probes) for one in reference.layers]
+    matrix = one_matrix(files, [])
+    if layered and len(files) == 1:
+        parts = [[name for name in matrix.features if is_mirna(name) == wanted] for wanted in (False, True)]
+        return replace(matrix, layers=layer_names(parts) if all(parts) else {})
+    return matrix
 
 
 def _check_request(parent: Bundle, reference: Reference, name: str) -> None:
@@ -140,7 +155,8 @@ def _on_model_scale(matrix: Matrix, scoring: Scoring) -> tuple[Transform, Floats
     transform, transformed = fit_transform(
         matrix, "rank" if ranks else "auto", cells=False, rank_among=np.array(basis, dtype=np.intp)
     )
-    return transform, Gather(find_features(scoring.profile.genes, matrix.features)).all(transformed)
+    genes = scoring.profile.genes
+    return transform.reading(genes), Gather(find_features(genes, matrix.features)).all(transformed)
 
 
 def _centre_and_spread(values: Floats, weights: Floats, parent_spread: Floats) -> tuple[Floats, Floats]:
@@ -155,7 +171,7 @@ def _centre_and_spread(values: Floats, weights: Floats, parent_spread: Floats) -
     return np.where(usable, centre, np.nan), np.where(usable, spread, parent_spread)
 
 
-def _with_limits(profile: Profile, parent: Profile, values: Floats, weights: Floats) -> Profile:
+def _with_limits(profile: Profile, parent: Profile, transform: Transform, values: Floats, weights: Floats) -> Profile:
     """The platform's own noise may exceed the parent's, so each reference sample in turn is judged by the rest."""
     loadings, noise = np.array(parent.loadings), np.array(parent.noise)
     absent = np.isnan(np.array(profile.centre, dtype=float))
@@ -165,11 +181,15 @@ def _with_limits(profile: Profile, parent: Profile, values: Floats, weights: Flo
         held_out.append(
             (loadings, noise, spread, standardised(values[[row]], np.where(absent, np.nan, centre), spread))
         )
-    own = dict(
-        zip(("limits", "limits_without_anchors"), fit_limits(held_out, profile.panel_size, _MARGIN), strict=True)
-    )
-    widened = {
-        kind: Limits(**{key: max(getattr(getattr(parent, kind), key), value) for key, value in limits})
-        for kind, limits in own.items()
+    own, kinds = with_limits(profile, transform, held_out, _MARGIN), ("limits", "limits_without_anchors")
+    overall = [getattr(parent, kind) for kind in kinds]
+    layer_limits = {
+        layer: tuple(map(_wider, limits, parent.layer_limits.get(layer, overall)))
+        for layer, limits in own.layer_limits.items()
     }
-    return profile.model_copy(update=widened)
+    widened = {kind: _wider(getattr(own, kind), getattr(parent, kind)) for kind in kinds}
+    return profile.model_copy(update=widened | {"layer_limits": layer_limits})
+
+
+def _wider(one: Limits, other: Limits) -> Limits:
+    return Limits(**{key: max(getattr(other, key), value) for key, value in one})

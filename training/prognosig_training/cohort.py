@@ -19,12 +19,15 @@ class Features:
     expression: DenseOrSparse
     genes: Ints
     clinical: Floats
+    # Each sample's batch, until ComBat has corrected for it. Batch 0 is the reference.
+    batches: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.clinical)
 
     def __getitem__(self, rows: Ints) -> Self:
-        return replace(self, expression=self.expression[rows], clinical=self.clinical[rows])
+        batches = None if self.batches is None else self.batches[rows]
+        return replace(self, expression=self.expression[rows], clinical=self.clinical[rows], batches=batches)
 
     def keeping(self, columns: Ints) -> Self:
         values = self.expression
@@ -91,6 +94,13 @@ class Context:
     subgroups: Mapping[str, Cells] = field(default_factory=dict)
     sites: Mapping[str, Cells] = field(default_factory=dict)
 
+    def __getitem__(self, rows: Ints) -> Self:
+        subgroups, sites = (
+            {name: [cells[row] for row in rows] for name, cells in columns.items()}
+            for columns in (self.subgroups, self.sites)
+        )
+        return replace(self, terms=self.terms[rows], subgroups=subgroups, sites=sites)
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -117,6 +127,17 @@ class Cohort:
     @property
     def strata(self) -> int:
         return len(self.stratum.levels) if self.stratum else 0
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            raw=self.raw.take(rows.tolist()),
+            transformed=self.transformed[rows],
+            features=self.features[rows],
+            outcome=self.outcome[rows],
+            patient_ids=[self.patient_ids[row] for row in rows],
+            context=self.context[rows],
+        )
 
     def names(self, genes: Ints) -> list[str]:
         return [self.raw.features[gene] for gene in genes]

@@ -22,6 +22,8 @@ from prognosig_training.assembly.gene_list import GeneList, listed_genes
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft
 from prognosig_training.evaluation.nested import Evaluation, evaluate
+from prognosig_training.evaluation.rivals import with_roc
+from prognosig_training.evaluation.set_aside import set_aside, with_test
 from prognosig_training.evaluation.sites import with_sites
 from prognosig_training.evaluation.yardsticks import Yardsticks
 from prognosig_training.export.bundle import export, now, signature_of
@@ -69,6 +71,7 @@ def fit(
     cohort = method.own_cohort(recipe) or assemble(recipe, method, listed.genes if listed else None)
     if listed:
         listed.check_independent(cohort.data)
+    cohort, test = set_aside(cohort, method, recipe.seed)
     _describe(cohort, recipe.name, progress)
     cohort = method.with_outcome(cohort, recipe, progress)
 
@@ -100,6 +103,7 @@ def fit(
         cohort,
         recipe,
     )
+    draft = with_test(with_roc(draft, evaluation, cohort, method, signatures), evaluation, test)
     return draft.bundle, {**draft.files, **(_report(draft, evaluation, cohort) if report else {})}
 
 
@@ -134,7 +138,8 @@ def _describe(cohort: Cohort, name: str, progress: Progress) -> None:
         progress.say(f"{used} proteins, {data.candidate_genes} features")
     else:
         progress.say(f"{used} samples, {data.candidate_genes:,} genes")
-        progress.say(f"  Units: {transform.units}. Transform: {transform.name} (`--set transform=` changes it).")
+        for of, one in [(f" of the {one.name}", one.transform) for one in transform.layers] or [("", transform)]:
+            progress.say(f"  Units{of}: {one.units}. Transform: {one.name} (`--set transform=` changes it).")
     for reason, count in data.dropped.items():
         progress.say(f"  Left out {count:,}: {reason}.")
     for remark in data.remarks:

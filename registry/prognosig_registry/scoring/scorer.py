@@ -14,6 +14,7 @@ from prognosig_registry.scoring.covariates import centred_terms, strata_of
 from prognosig_registry.scoring.drivers import drivers
 from prognosig_registry.scoring.heads import interpreter
 from prognosig_registry.scoring.inputs import InputPlan
+from prognosig_registry.scoring.layers import LayeredChecker, LayeredPlan
 from prognosig_registry.scoring.learner import OnnxLearner
 from prognosig_registry.scoring.notes import Ledger
 from prognosig_registry.scoring.panel import PanelChecker
@@ -37,7 +38,9 @@ class Scorer:
             self.genes, self.annotations = [], [SEQUENCE]
         self.learner = OnnxLearner(bundle.learner)
         self._interpret = interpreter(scoring.head)
-        self._checker = PanelChecker(scoring.profile, scoring.transform)
+        self._checker = (LayeredChecker if scoring.transform.layers else PanelChecker)(
+            scoring.profile, scoring.transform
+        )
         self._covariate_means = np.array(scoring.covariate_means)
         self._plan = lru_cache(maxsize=8)(self._make_plan)
         self._stamp = self.card.stamp()
@@ -86,6 +89,8 @@ class Scorer:
         return {name.strip().casefold(): matrix.annotations[name] for name in names}
 
     def _make_plan(self, features: tuple[str, ...]) -> InputPlan:
+        if self._scoring.transform.layers:
+            return LayeredPlan(self._scoring.profile.genes, self._scoring.transform, features)
         return InputPlan(self._scoring.profile.genes, self._scoring.transform, features, self._wide)
 
     def _features(

@@ -13,6 +13,7 @@ from prognosig_contracts.errors import InputError
 from prognosig_contracts.files import digest
 from prognosig_contracts.recipe import Recipe
 from prognosig_contracts.tables import Floats
+from prognosig_training.assembly.batches import read_batches
 from prognosig_training.assembly.case_mix import case_mix
 from prognosig_training.assembly.context import drop_without_stratum, read_context, read_strata
 from prognosig_training.assembly.covariates import read_covariates, split_covariate
@@ -40,6 +41,8 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     drop_unmeasured(roster, matrix)
     if method.library_size:
         roster.keep(_library_sizes(roster, method.library_size) > 0, f"no value for {method.library_size}")
+    if method.batch:
+        roster.keep(roster.cells(method.batch), f"no value for {method.batch}")
     group = patient_column(recipe.group, roster)
     if group:
         roster.keep(roster.cells(group), f"no value for {group}, so it cannot be kept with its patient")
@@ -58,6 +61,7 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
     context = read_context(
         roster, outcome_columns, method.compare_with or recipe.covariates, method.subgroups, method.sites
     )
+    batches = read_batches(roster, method.batch, method.reference_batch) if method.batch else None
     candidates = candidate_genes(matrix, genes, roster.remarks)
     columns = [outcome.years, outcome.kinds] if isinstance(outcome, Survival) else [outcome.kinds]
     check_no_copy_of_outcome(matrix, candidates, [column.astype(float) for column in columns])
@@ -72,7 +76,7 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
         raw=replace(matrix, annotations={name: roster.cells(name) for name in needed}),
         transformed=transformed,
         transform=transform,
-        features=Features(transformed, np.arange(len(matrix.features)), terms).keeping(candidates),
+        features=Features(transformed, np.arange(len(matrix.features)), terms, batches).keeping(candidates),
         covariates=covariates,
         outcome=outcome,
         endpoint=recipe.endpoint or (roster.name(recipe.label) if recipe.label else endpoint_of(recipe.event or "")),

@@ -11,7 +11,7 @@ from prognosig_contracts.genes import find_features
 from prognosig_contracts.genes.hgnc import approved
 from prognosig_contracts.joining import join_layers
 from prognosig_contracts.tables import Floats, Ints, Matrix
-from prognosig_training.assembly.scale import default_transform, detect_units
+from prognosig_training.assembly.classes import is_mirna
 from prognosig_training.stats.moments import moments
 
 MAX_MISSING_VALUES = 0.3
@@ -22,7 +22,7 @@ def one_matrix(layers: Sequence[Matrix], remarks: list[str]) -> Matrix:
     named = []
     for layer in layers:
         _check_values(layer)
-        matrix, naming = with_approved_names(layer)
+        matrix, naming = with_approved_names(layer if len(layers) == 1 else _without_empty_samples(layer))
         named.append(matrix)
         if naming.renamed:
             examples = some((f"{old} is {new}" for old, new in naming.renamed.items()), 3)
@@ -35,8 +35,6 @@ def one_matrix(layers: Sequence[Matrix], remarks: list[str]) -> Matrix:
             remarks.append(f"{repeated:,} features repeat another's gene; each sample keeps the highest value.")
     if len(named) == 1:
         return named[0]
-    if len({default_transform(layer.values, detect_units(layer.values), cells=False) for layer in named}) > 1:
-        raise InputError("The expression files are in different units. Give them all on a log scale.")
     joined = join_layers(named)
     if len(set(joined.features)) < len(joined.features):
         shared = set(named[-1].features) & {name for layer in named[:-1] for name in layer.features}
@@ -44,7 +42,26 @@ def one_matrix(layers: Sequence[Matrix], remarks: list[str]) -> Matrix:
             f"The expression files repeat features ({some(sorted(shared))}). They must be different layers of the "
             "same samples, such as genes and miRNAs."
         )
-    return joined
+    return replace(joined, layers=layer_names([layer.features for layer in named]))
+
+
+def layer_names(layers: Sequence[Sequence[str]]) -> dict[str, str]:
+    """Each feature's layer, called by what it holds, since a file's name may say too much or nothing."""
+    names: list[str] = []
+    for number, features in enumerate(layers, 1):
+        holding = {
+            "miRNA layer": sum(map(is_mirna, features)),
+            "gene layer": sum(one.upper() in approved() for one in features),
+        }
+        mostly = (name for name, count in holding.items() if 2 * count > len(features) and name not in names)
+        names.append(next(mostly, f"layer of file {number}"))
+    return {feature: name for name, features in zip(names, layers, strict=True) for feature in features}
+
+
+def _without_empty_samples(layer: Matrix) -> Matrix:
+    """A sample that failed in one assay is often kept in its table, as blanks or zeros."""
+    empty = (abs(layer.values) > 0).sum(axis=1) == 0
+    return layer.take(np.flatnonzero(~empty).tolist()) if len(layer.features) >= 10 and 0 < empty.mean() < 1 else layer
 
 
 def _check_values(matrix: Matrix) -> None:

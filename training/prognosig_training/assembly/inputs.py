@@ -11,6 +11,7 @@ from prognosig_contracts.files.sources import path_of
 from prognosig_contracts.joining import clinical_rows, joined_columns
 from prognosig_contracts.recipe import CohortOptions, Recipe
 from prognosig_contracts.tables import Matrix, Table
+from prognosig_training.assembly.batches import stack_cohorts
 from prognosig_training.assembly.covariates import split_covariate
 from prognosig_training.assembly.expression import one_matrix, without_clinical_columns
 from prognosig_training.assembly.patients import PATIENT_COLUMNS
@@ -28,13 +29,22 @@ def read_inputs(recipe: Recipe, method: "Method", genes: Sequence[str] | None) -
         raise InputError(
             f"'{both.pop()}' is the outcome, so it cannot also be a covariate. Leave it out of --covariates."
         )
-    return read_joined(recipe, genes, outcome, [*covariates, method.library_size])
+    if method.batch and method.batch.casefold() in {name.casefold() for name in outcome}:
+        raise InputError(f"'{method.batch}' is the outcome, so it cannot be the batch. Name the cohort's column.")
+    return read_joined(
+        recipe, genes, outcome, [*covariates, method.library_size, method.batch], cohorts=bool(method.batch)
+    )
 
 
 def read_joined(
-    recipe: CohortOptions, genes: Sequence[str] | None, outcome: Sequence[str], others: Sequence[str | None] = ()
+    recipe: CohortOptions,
+    genes: Sequence[str] | None,
+    outcome: Sequence[str],
+    others: Sequence[str | None] = (),
+    *,
+    cohorts: bool = False,
 ) -> tuple[Matrix, Roster, int]:
-    """`outcome` and `others` are the clinical columns that will be used."""
+    """`outcome` and `others` are the clinical columns that will be used. With `cohorts`, files may add samples."""
     conditions = [split_condition(condition)[0] for condition in recipe.where]
     used = [name for name in (*outcome, *others, *conditions, recipe.group) if name]
     check_rereadable(*recipe.expression, recipe.clinical, recipe.probes)
@@ -53,6 +63,7 @@ def read_joined(
         )
         for layer, source in zip(layers, recipe.expression, strict=True)
     ]
+    layers = stack_cohorts(layers, remarks) if cohorts else layers
     matrix = one_matrix(layers, remarks)
     roster = roster_of(matrix, table, used)
     if lost := len(layers[0].samples) - len(matrix.samples):

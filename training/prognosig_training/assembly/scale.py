@@ -1,6 +1,7 @@
 """Judging a matrix's units from its values, and bringing it to the scale that models are fitted on."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import Literal
 
@@ -10,7 +11,7 @@ from prognosig_contracts.alignment import dense
 from prognosig_contracts.card import TransformName, Units
 from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.tables import DenseOrSparse, Floats, Ints, Matrix
-from prognosig_registry.frozen import Transform
+from prognosig_registry.frozen import Layer, Transform
 from prognosig_registry.scoring.diagnosis import LOG_CEILING, has_fractions
 from prognosig_registry.scoring.transforms import logged, ranked, totals_and_cover
 from prognosig_training.stats.moments import moments
@@ -84,6 +85,37 @@ def fit_transform(
     library_sizes: tuple[str, Floats] | None = None,
 ) -> tuple[Transform, DenseOrSparse]:
     """The transform and its result. A sample's result depends on that sample alone, so it may precede the folds."""
+    layer_of = np.array([matrix.layers[feature] for feature in matrix.features] if matrix.layers else [])
+    parts = {layer: np.flatnonzero(layer_of == layer) for layer in dict.fromkeys(layer_of.tolist())}
+    if cells and any(detect_units(matrix.values[:, own]) in ("counts", "linear") for own in parts.values()):
+        raise InputError("A cell model takes one total for each cell. Give one file, or every layer on a log scale.")
+    if cells or not parts:
+        return _fit_layer(matrix, name, cells, rank_among, library_sizes)
+    layers: list[Layer] = []
+    transformed = np.empty(matrix.values.shape)
+    for layer, own in parts.items():
+        values = dense(matrix.values[:, own])
+        part = replace(matrix, features=list(compress(matrix.features, layer_of == layer)), values=values)
+        among = np.flatnonzero(np.isin(own, rank_among))
+        try:
+            transform, transformed[:, own] = _fit_layer(
+                part, name if len(among) else "auto", False, among, None if layers else library_sizes
+            )
+        except InputError as error:
+            raise InputError(f"In the {layer}: {error}") from None
+        # A sample has one library size, which is the first layer's.
+        transform = transform.model_copy(update={"library_size": "unused"} if layers else {})
+        layers.append(Layer(name=layer, genes=list(part.features), transform=transform))
+    return Transform.of_layers(layers), transformed
+
+
+def _fit_layer(
+    matrix: Matrix,
+    name: TransformName | Literal["auto"],
+    cells: bool,
+    rank_among: Ints,
+    library_sizes: tuple[str, Floats] | None,
+) -> tuple[Transform, DenseOrSparse]:
     values = matrix.values
     lowest, highest = _extremes(values)
     units = detect_units(values)

@@ -7,6 +7,7 @@ from scipy.special import softmax
 
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Features, Labels, Outcome, Survival
+from prognosig_training.learners.combat import ComBat
 from prognosig_training.learners.ramp_panels import ramp_panels
 from prognosig_training.methods import Method
 from prognosig_training.splits import Split
@@ -22,6 +23,8 @@ def refit(
 ) -> list[Floats]:
     """Each panel's output for the test rows. Panels that are `alike` share a penalty, tuned on the first few."""
     train, test = split
+    if features.batches is not None:
+        features = ComBat().fit(features[train]).transform(features)
     scaler = Standardise().fit(features[train])
     # A gene may be constant in one fold, and then says nothing.
     scaler.spread_ = np.where(scaler.spread_ > 1e-9, scaler.spread_, np.inf)

@@ -55,10 +55,19 @@ def group_tests(trial: Trial, outcome: Survival) -> dict[str, ChiSquare]:
     tests = {"log_rank": _test([one.chi_square / widened for one in ranks], max(one.degrees for one in ranks))}
     scores = [log_hazard_ratios(repeat.output, outcome)[1][0] for repeat in trial.repeats]
     tests["proportional_hazards"] = _test(scores, 1)
+    if trial.context.term_names:
+        beyond = [_beyond_clinical(repeat.output, trial.context.terms, outcome) / widened for repeat in trial.repeats]
+        tests["adds_to_clinical"] = _test(beyond, 1)
     terms = log_hazard_ratios(centred(trial.context.terms), outcome)[1]
     for name, drift in zip(trial.context.term_names, terms, strict=True):
         tests[f"proportional_hazards_{name}"] = _test([drift], 1)
     return {name: test for name, test in tests.items() if test}
+
+
+def _beyond_clinical(score: Floats, terms: Floats, outcome: Survival) -> float:
+    """Wald's chi-square of the score beside the terms. One that points the wrong way adds nothing."""
+    fit = fit_cox(np.hstack([centred(terms), score]), outcome.years, outcome.event, outcome.stratum)
+    return float(np.maximum(fit.coefficients[-1] / fit.standard_errors[-1], 0) ** 2)
 
 
 def _test(repeats: Sequence[float], degrees: int) -> ChiSquare | None:

@@ -119,7 +119,8 @@ class Yardsticks:
         self, panels: Sequence[Sequence[Ints]], clinical: Floats, description: str, *, alike: bool = False
     ) -> list[list[Measured]]:
         genes = np.unique(np.concatenate([panel for own in panels for panel in own]))
-        features = Features(self._cohort.transformed[self._rows][:, genes], genes, clinical[self._rows])
+        features = Features(self._cohort.transformed[:, genes], genes, clinical, self._cohort.features.batches)
+        features = features[self._rows]
         jobs = [
             delayed(refit)(
                 self._method, features, self._outcome, split, [genes.searchsorted(panel) for panel in own], alike=alike

@@ -9,13 +9,14 @@ import numpy as np
 from sklearn.pipeline import Pipeline
 
 from prognosig_contracts.alignment import dense
-from prognosig_contracts.card import InputScale, ModelCard
+from prognosig_contracts.card import InputScale, LayerScale, ModelCard
 from prognosig_contracts.errors import BundleError, InputError
 from prognosig_contracts.recipe import Recipe
 from prognosig_contracts.tables import Floats, Ints, Matrix
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.frozen import LabelHead, Profile, RiskHead, Scoring, Transform
 from prognosig_registry.scoring.scorer import Scorer
+from prognosig_training.assembly.batches import as_served
 from prognosig_training.cohort import Cohort, Labels, Survival, centred
 from prognosig_training.evaluation.nested import Evaluation
 from prognosig_training.export.hazards import fit_hazards
@@ -69,7 +70,9 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
     gene_weights = learner.sensitivity(evaluation.fitted[:-1].transform(cohort.features[rows]))
     # Adding one amount to every class's score changes no probability.
     sensitivity = gene_weights - gene_weights.mean(axis=1, keepdims=True) * isinstance(outcome, Labels)
-    profile = fit_profile(cohort, signature.genes, signature.centre, signature.spread, sensitivity)
+    served = as_served(cohort)
+    profile = fit_profile(served, signature.genes, signature.centre, signature.spread, sensitivity)
+    transform = served.transform.reading(profile.genes)
     head: RiskHead | LabelHead
     if isinstance(outcome, Survival):
         assert isinstance(method, SurvivalMethod)
@@ -90,7 +93,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         covariates=[covariate.name for covariate in cohort.covariates],
         labels=list(outcome.names) if isinstance(outcome, Labels) else None,
         ordered=isinstance(outcome, Labels) and outcome.ordered,
-        input=input_scale(cohort.transform, profile, cohort.raw),
+        input=input_scale(transform, profile, cohort.raw),
         evidence=evaluation.evidence,
         data=cohort.data,
         settings=recipe.model_dump(include=_RECORDED_OPTIONS, exclude_defaults=True)
@@ -102,7 +105,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         created=started,
     )
     scoring = Scoring(
-        transform=cohort.transform,
+        transform=transform,
         profile=profile,
         covariates=list(cohort.covariates),
         covariate_means=signature.clinical_means.tolist(),
@@ -110,7 +113,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         head=head,
     )
     bundle = Bundle(card, scoring, learner.graph())
-    check_parity(bundle, evaluation.fitted, cohort)
+    check_parity(bundle, evaluation.fitted, served)
     return bundle
 
 
@@ -119,10 +122,14 @@ def input_scale(transform: Transform, profile: Profile, data: Matrix) -> InputSc
     return InputScale(
         units=transform.units,
         transform=transform.name,
-        cohort_relative=transform.units == "z-score",
+        cohort_relative=any(one.units == "z-score" for one in transform.each),
         anchor_genes=[gene for gene, centre in anchors if centre is not None],
         source_names={gene: data.source_names[gene] for gene in profile.genes if gene in data.source_names},
         basis_genes=len(transform.basis),
+        layers=[
+            LayerScale(name=one.name, units=one.transform.units, transform=one.transform.name, genes=one.genes)
+            for one in transform.layers
+        ],
     )
 
 

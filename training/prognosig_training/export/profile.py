@@ -1,18 +1,19 @@
 """Summarising the training distribution, for the scale check and for estimating missing genes."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import chdtri
 
 from prognosig_contracts.alignment import dense
-from prognosig_contracts.tables import Floats, Ints
-from prognosig_registry.frozen import Limits, Profile
+from prognosig_contracts.tables import Flags, Floats, Ints
+from prognosig_registry.frozen import Limits, Profile, Transform
 from prognosig_registry.scoring.gaussian import Conditional, by_measured_genes
 from prognosig_registry.scoring.transforms import standardised
 from prognosig_training.cohort import Cohort
 from prognosig_training.splits import evenly_spaced, patient_folds
-from prognosig_training.stats.moments import moments
+from prognosig_training.stats.moments import Moments, moments
 
 _STEADY_ANCHORS, _MANY_ANCHORS = 40, 100
 _LARGEST_POOL = 1500
@@ -22,24 +23,20 @@ _MOST_SAMPLES = 4000
 _LEAST_NOISE = 0.1
 # The least that the limits on shift and on one gene's departure may be, in standard deviations.
 _LEAST_SHIFT, _LEAST_EXTREME = 4.0, 10.0
+# Loadings, noise, spread, and standardised samples that these were not fitted to.
+HeldOutSamples: TypeAlias = Sequence[tuple[Floats, Floats, Floats, Floats]]
 
 
 def fit_profile(cohort: Cohort, panel: Ints, centre: Floats, spread: Floats, sensitivity: Floats) -> Profile:
     """`centre` and `spread` are the pipeline's own, for the `panel` genes."""
     rows = evenly_spaced(len(cohort.features), _MOST_SAMPLES)
-    anchors, anchor_centre, anchor_spread = _anchors(cohort, panel, rows)
+    summary = moments(cohort.transformed)
+    anchors = np.concatenate([_anchors(cohort, summary, own, panel, rows) for own in _layers_of(cohort, panel)])
     genes = np.r_[panel, anchors]
-    centre, spread = np.r_[centre, anchor_centre], np.r_[spread, anchor_spread]
+    centre, spread = np.r_[centre, summary.mean[anchors]], np.r_[spread, summary.deviation[anchors]]
     values = standardised(dense(cohort.transformed[rows][:, genes]), centre, spread)
     loadings, noise = _factor_model(values)
-    limits = without_anchors = None
-    if not cohort.cells:
-        models = [(_factor_model(values[train]), test) for train, test in patient_folds(cohort.outcome[rows], 5, 0)]
-        held_out = [(*model, spread, values[test]) for model, test in models]
-        # A small cohort shows little of the tail, and its anchors look steadier than they are.
-        margin = 1.05 + 20 / len(rows) + (40 / len(rows)) ** 2
-        limits, without_anchors = fit_limits(held_out, len(panel), margin)
-    return Profile(
+    profile = Profile(
         genes=cohort.names(genes),
         panel_size=len(panel),
         centre=centre.tolist(),
@@ -47,18 +44,33 @@ def fit_profile(cohort: Cohort, panel: Ints, centre: Floats, spread: Floats, sen
         loadings=loadings.round(6).tolist(),
         noise=noise.tolist(),
         sensitivity=sensitivity.tolist(),
-        limits=limits,
-        limits_without_anchors=without_anchors,
+        limits=None,
+        limits_without_anchors=None,
+    )
+    if not cohort.cells:
+        models = [(_factor_model(values[train]), test) for train, test in patient_folds(cohort.outcome[rows], 5, 0)]
+        held_out = [(*model, spread, values[test]) for model, test in models]
+        # A small cohort shows little of the tail, and its anchors look steadier than they are.
+        margin = 1.05 + 20 / len(rows) + (40 / len(rows)) ** 2
+        return with_limits(profile, cohort.transform.reading(profile.genes), held_out, margin)
+    return profile
+
+
+def with_limits(profile: Profile, transform: Transform, held_out: HeldOutSamples, margin: float) -> Profile:
+    """Those of all the genes together, and of each layer's."""
+    by_layer = {}
+    for layer in transform.layers:
+        at = layer.positions(profile.genes)
+        own = [(loadings[at], noise[at], spread[at], values[:, at]) for loadings, noise, spread, values in held_out]
+        by_layer[layer.name] = _fit_limits(own, max(1, int(np.sum(at < profile.panel_size))), margin)
+    limits, without_anchors = _fit_limits(held_out, profile.panel_size, margin)
+    return profile.model_copy(
+        update={"limits": limits, "limits_without_anchors": without_anchors, "layer_limits": by_layer}
     )
 
 
-def fit_limits(
-    held_out: Sequence[tuple[Floats, Floats, Floats, Floats]], panel_size: int, margin: float
-) -> tuple[Limits, Limits]:
-    """Limits with the anchors and without, from (loadings, noise, spread, samples that these were not fitted to).
-
-    Each lies a factor of `margin` past the strangest of those samples.
-    """
+def _fit_limits(held_out: HeldOutSamples, panel_size: int, margin: float) -> tuple[Limits, Limits]:
+    """Limits with the anchors and without. Each lies a factor of `margin` past the strangest sample."""
     whole, panel_only = [], []
     for loadings, noise, spread, values in held_out:
         whole += _strangeness(loadings, noise, spread, panel_size, values)
@@ -69,27 +81,36 @@ def fit_limits(
     return _as_limits(anchored), _as_limits(np.maximum(anchored, _limits(np.vstack(panel_only), panel_size, margin)))
 
 
-def _anchors(cohort: Cohort, panel: Ints, rows: Ints) -> tuple[Ints, Floats, Floats]:
+def _layers_of(cohort: Cohort, panel: Ints) -> list[Flags]:
+    """The genes that may anchor each layer of the panel."""
+    if not cohort.transform.layers:
+        return [np.ones(len(cohort.raw.features), dtype=bool)]
+    # Most miRNAs are next to silent, and steady only for that reason.
+    detected = np.mean(cohort.raw.values != 0, axis=0) >= 0.95
+    members = [np.isin(cohort.raw.features, layer.genes) for layer in cohort.transform.layers]
+    return [own & detected if (own & detected).any() else own for own in members if own[panel].any()]
+
+
+def _anchors(cohort: Cohort, summary: Moments, among: Flags, panel: Ints, rows: Ints) -> Ints:
     """Well-expressed genes that hardly vary between patients, so that a change of scale stands out in them.
 
     Where every gene is centred, a gene's level says nothing and only correlations can show that names were
     mixed up. There the anchors are the genes that the others predict best. For ranks they span every level.
     """
-    summary = moments(cohort.transformed)
-    eligible = summary.varying & (summary.measured >= 0.95 * len(cohort.features)) & (not cohort.cells)
+    eligible = among & summary.varying & (summary.measured >= 0.95 * len(cohort.features)) & (not cohort.cells)
     eligible[panel] = False
     ranks = cohort.transform.name == "rank"
     if ranks and (pool := np.flatnonzero(eligible & np.isin(cohort.raw.features, cohort.transform.basis))).size:
         levels = np.array_split(pool[np.argsort(summary.mean[pool], kind="stable")], min(len(pool), _MANY_ANCHORS))
         anchors = np.array([level[summary.deviation[level].argmin()] for level in levels])
-    elif summary.mean.std() < np.median(summary.deviation) / 2 and eligible.sum() > _MANY_ANCHORS:
+    elif summary.mean[among].std() < np.median(summary.deviation[among]) / 2 and eligible.sum() > _MANY_ANCHORS:
         pool = np.flatnonzero(eligible)[evenly_spaced(eligible.sum(), _LARGEST_POOL)]
         values = standardised(dense(cohort.transformed[rows][:, pool]), summary.mean[pool], summary.deviation[pool])
         anchors = pool[np.argsort(_factor_model(values)[1], kind="stable")[:_MANY_ANCHORS]]
     else:
-        pool = np.flatnonzero(eligible & (summary.mean >= np.median(summary.mean)))
+        pool = np.flatnonzero(eligible & (summary.mean >= np.median(summary.mean[among])))
         anchors = pool[np.argsort(summary.deviation[pool], kind="stable")[:_STEADY_ANCHORS]]
-    return anchors, summary.mean[anchors], summary.deviation[anchors]
+    return anchors
 
 
 def _factor_model(values: Floats) -> tuple[Floats, Floats]:

@@ -15,6 +15,7 @@ METHODS = {
     "cox": ("cox", "Cox"),
     "coxnet": ("cox", "ElasticNetCox"),
     "formula": ("formula", "Formula"),
+    "multiomic-cox": ("multiomic", "MultiomicCox"),
     "svm-rfe": ("svm_rfe", "SvmRfe"),
     "celltype": ("celltype", "CellType"),
     "subtypes": ("subtypes", "Subtypes"),

@@ -10,6 +10,7 @@ from prognosig_contracts.card import Task, TransformName
 from prognosig_contracts.recipe import Names, Recipe, as_list
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft
+from prognosig_training.learners.combat import ComBat
 from prognosig_training.progress import Progress
 from prognosig_training.splits import fold_count
 
@@ -45,6 +46,16 @@ class Method(BaseModel):
     random_panels: Annotated[int, Field(ge=0, le=10_000)] | None = None
     subgroups: Names = []
     sites: str | None = None
+    batch: str | None = None
+    reference_batch: Annotated[str, Field(coerce_numbers_to_str=True)] | None = None
+
+    @model_validator(mode="after")
+    def _can_correct_batches(self) -> Self:
+        if self.reference_batch and not self.batch:
+            raise ValueError("reference_batch needs batch=COL or batch=file")
+        if self.batch and (self.cells or not self.fits_score):
+            raise ValueError("batch is for models that are fitted to tissue samples, so leave it out")
+        return self
 
     def own_cohort(self, recipe: Recipe) -> Cohort | None:
         """For a method whose samples are not expression."""
@@ -66,7 +77,7 @@ class Method(BaseModel):
         return fold_count(self.inner_folds, cohort.outcome)
 
     def pipeline(self, cohort: Cohort, recipe: Recipe) -> Pipeline:
-        return make_pipeline(*self.steps(cohort, recipe))
+        return make_pipeline(*[ComBat()] * bool(self.batch), *self.steps(cohort, recipe))
 
 
 class SurvivalMethod(Method):
@@ -77,6 +88,7 @@ class SurvivalMethod(Method):
     horizons: Numbers = list(HORIZONS)
     censor_at: PositiveFloat | None = None
     strata: str | None = None
+    split: PositiveFloat | None = None
     risk_groups: Annotated[int, Field(ge=2, le=3)] | None = None
     cutoff: Annotated[list[float], BeforeValidator(as_list)] = []
     cutoff_percentile: Annotated[list[Annotated[float, Field(ge=1, le=99)]], BeforeValidator(as_list)] = []

@@ -33,7 +33,7 @@ Ranks = Annotated[
     AfterValidator(lambda ranks: sorted(set(ranks))),
 ]
 # Refitted panels would be taught the whole cohort's subtypes, which the model's own folds never are.
-_NOT_USED = {"random_panels", "signatures", "ordered", "priors", "inner_folds"}
+_NOT_USED = {"random_panels", "signatures", "ordered", "priors", "inner_folds", "batch"}
 _OF_EXTRAS = {"time", "event", "time_unit", "event_values", "competing", "label", "levels"}
 
 

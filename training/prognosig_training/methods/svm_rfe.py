@@ -50,6 +50,8 @@ class SvmRfe(LabelMethod):
         for setting, readers in _READ_BY.items():
             if getattr(self, setting) is not None and not set(readers) & set(self.select or ()):
                 raise ValueError(f"{setting} needs select={' or '.join(readers)}")
+        if self.select and self.batch:
+            raise ValueError("select compares uncorrected samples, so it does not go with batch")
         if "cancer-specific" in (self.select or ()) and not self.cancer:
             raise ValueError("select=cancer-specific needs the cancer, such as cancer=cancer_type=BRCA")
         return self

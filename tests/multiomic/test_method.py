@@ -1,0 +1,128 @@
+"""`multiomic-cox`, the split, and the ROC comparisons."""
+
+import io
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+import prognosig
+from prognosig import PrognosigError
+from prognosig_training.assembly.classes import OTHER, UNKNOWN, rna_classes
+from prognosig_training.cohort import Features
+from prognosig_training.learners.multiomic import ChangedGenes
+from simulated_layers import LNCRNAS, MIRNAS, layers
+from simulation import DRIVERS, SURVIVAL, fitted, register, risk_model
+
+GENES, MIRNA, CLINICAL = layers()
+QUICK = {"trees": 50, "iterations": 2, "folds": 3, "random_panels": 0}
+
+
+def trained(genes=GENES, clinical=CLINICAL, **settings):
+    return fitted("multiomic-cox", [genes, MIRNA], clinical, **SURVIVAL, set=QUICK | settings)
+
+
+@cache
+def split_model():
+    return trained(split=120, auc="vital-status", compare_with="age,stage")
+
+
+def table(model, name):
+    return pd.read_csv(io.BytesIO(model.files[name]))
+
+
+def test_the_chain_narrows_each_class_and_takes_the_best_significant_subset():
+    model = trained(GENES.assign(PROBE_1=GENES["AURKA"]))
+    stages, subsets = table(model, "stages.csv").set_index("class"), table(model, "subsets.csv")
+    assert list(stages["candidates"][1:]) == [40, 120]
+    assert (stages.diff(axis=1).iloc[:, 1:] <= 0).all(axis=None)
+    assert stages["forest"].between(1, 3).all()
+    assert len(subsets) == 2 ** stages["forest"].sum() - 1
+    best = subsets.query("significant").nlargest(1, "training_auc")["genes"].item()
+    assert set(best.split(" + ")) == set(model.card.genes)
+    assert (table(model, "genes.csv")["p_value"] < 0.05).all()
+    assert set(model.card.genes) & {*DRIVERS, LNCRNAS[0], *MIRNAS[:2]}
+    assert model.card.evidence.beats_chance
+    assert "1 unclassified features were left out (PROBE_1)" in model.card.data.remarks[-1]
+
+
+def test_shuffled_outcomes_look_good_in_sample_only():
+    evidence = trained(clinical=CLINICAL.sample(frac=1, random_state=0).set_axis(CLINICAL.index)).card.evidence
+    assert evidence.in_sample["c_index"] > 0.62
+    assert not evidence.beats_chance
+
+
+def test_classes_come_from_a_table_and_then_from_hgnc(tmp_path):
+    features = ["TP53", "MALAT1", "hsa-miR-21-5p", "MIR21", "SNORD3A", "probe_7", "AC0001.1", "XIST"]
+    assert rna_classes(features).tolist() == [0, 1, 2, 2, OTHER, UNKNOWN, UNKNOWN, 1]
+    (path := tmp_path / "types.csv").write_text("Gene name;Gene type\nAC0001.1;lincRNA\nXIST;pseudogene\nprobe_7;\n")
+    assert rna_classes(features, str(path)).tolist() == [0, 1, 2, 2, OTHER, UNKNOWN, 1, OTHER]
+    path.write_text("gene,weight\nTP53,1\n")
+    with pytest.raises(PrognosigError, match="no column called 'gene_type'"):
+        rna_classes(features, str(path))
+
+
+def test_features_of_no_class_are_refused():
+    with pytest.raises(PrognosigError, match="biotypes=FILE"):
+        fitted("multiomic-cox", GENES.add_prefix("probe_"), CLINICAL, **SURVIVAL)
+
+
+def test_the_filters_work_within_each_class():
+    noise = np.random.default_rng(0).normal(size=(50, 1))
+    values = np.r_[np.arange(10), 100 + np.arange(10)] + (noise - np.median(noise)) * np.tile(np.arange(10, 0, -1), 2)
+    values[:20, 15] = np.nan
+    step = ChangedGenes(np.repeat([0, 1], 10), 0.2, 0.3, 5).fit(Features(values, np.arange(20), np.zeros((50, 0))))
+    assert step.kept_.tolist() == [2, 3, 4, 5, 6, 7, 12, 13, 14, 16, 17]
+
+
+def test_the_patients_set_aside_have_no_part_in_the_model():
+    model = split_model()
+    assert (model.card.evidence.samples, sum(model.card.data.dropped.values())) == (120, 80)
+    aside = np.sort(np.random.default_rng(0).permutation(200)[120:])
+    scores = model.predict(GENES.join(MIRNA))["risk_score"].to_numpy()
+    own = {one.outcome: one.auc.value for one in model.card.evidence.roc if one.score == "this model"}
+    assert own["event status, set aside"] == pytest.approx(
+        roc_auc_score(CLINICAL["os_event"].iloc[aside], scores[aside])
+    )
+    changed = CLINICAL.copy()
+    changed.iloc[aside, :2] = CLINICAL.iloc[aside[::-1], :2].to_numpy()
+    other = trained(clinical=changed, split=120, auc="vital-status")
+    assert other.files["genes.csv"] == model.files["genes.csv"]
+    assert (
+        other.card.evidence.metrics["c_index_set_aside"].upper < model.card.evidence.metrics["c_index_set_aside"].value
+    )
+
+
+@pytest.mark.parametrize("split", [1, 0.99, 500])
+def test_a_split_that_leaves_too_few_is_refused(split):
+    with pytest.raises(PrognosigError, match="each part needs 20 patients"):
+        trained(split=split)
+
+
+def test_any_survival_model_is_compared_with_clinical_terms_and_signatures(tmp_path):
+    (known := tmp_path / "known.gmt").write_text("\t".join(["noise", "", *LNCRNAS[1:6]]) + "\n")
+    settings = {"compare_with": "age,stage", "signatures": str(known), "random_panels": 0}
+    evidence = fitted("cox", GENES, CLINICAL, **SURVIVAL, genes=DRIVERS[:3], set=settings).card.evidence
+    timed = {one.score: one for one in evidence.roc if one.outcome == "event by 5 years"}
+    assert list(timed) == ["this model", "age", "stage", "noise"]
+    assert timed["this model"].auc.value == pytest.approx(evidence.metrics["auc_5y"].value)
+    assert max(timed["stage"].p_value, timed["noise"].p_value, evidence.tests["adds_to_clinical"].p_value) < 0.05
+
+
+def test_frozen_models_are_compared_on_the_patients_that_none_was_fitted_to(store, tmp_path):
+    register(store, split_model(), "half")
+    (weights := tmp_path / "weights.csv").write_text("gene,weight\nAURKA,1\nhsa-mir-400,1\n")
+    formula = fitted("formula", [GENES, MIRNA], CLINICAL, **SURVIVAL, set={"weights": str(weights), "random_panels": 0})
+    register(store, formula, "formula")
+    cohort = {"expression": [GENES, MIRNA], "clinical": CLINICAL}
+    result = prognosig.analyze.roc(model="half", against="formula", compare_with="stage", **cohort)
+    expected = {one.score: one for one in split_model().card.evidence.roc if one.outcome == "event status, set aside"}
+    areas = result.table.query("outcome == 'event status'").set_index("score")
+    assert list(areas.index) == ["this model", "stage", "formula@1"]
+    assert result.summary["samples"] == 80
+    assert areas.loc["stage", "p_value"] == pytest.approx(expected["stage"].p_value)
+    register(store, risk_model(), "whole")
+    with pytest.raises(PrognosigError, match="were in the training set of whole@1"):
+        prognosig.analyze.roc(model="half", against="whole", **cohort)
