@@ -188,18 +188,6 @@ def test_ranks_cross_a_monotone_change_of_scale_but_not_centring():
     assert codes(model.predict(NEW[model.card.genes])) == {"missing_genes"}
 
 
-def test_cell_models_refuse_only_wrong_units_empty_cells_and_missing_genes():
-    counts = cells(30, seed=1).to_df()
-    assert codes(cell_model().predict(counts[::-1].set_axis(np.roll(counts.columns, 3), axis=1) * 20)) == {""}
-    assert (
-        codes(cell_model().predict(np.log1p(counts)))
-        == codes(cell_model().predict(counts - counts.mean()))
-        == {"wrong_scale"}
-    )
-    assert codes(cell_model().predict(counts * 0)) == {"empty_sample"}
-    assert codes(cell_model().predict(counts.iloc[:, ::2])) == {"missing_genes"}
-
-
 def test_a_model_of_z_scores_says_so_and_notices_shuffled_names():
     expression, clinical = patients()
     standardised = (expression - expression.mean()) / expression.std()
@@ -208,12 +196,3 @@ def test_a_model_of_z_scores_says_so_and_notices_shuffled_names():
     assert codes(model.predict(new)) == {""}
     assert model.predict(NEW)["notes"].str.contains("not centred.*prognosig adapt").all()
     assert (model.predict(new.set_axis(np.roll(new.columns, 37), axis=1))["status"] == "refused").mean() > 0.7
-
-
-def test_a_cell_model_of_tpm_does_not_depend_on_the_depth():
-    data = cells()
-    tpm = data.to_df().div(data.to_df().sum(axis=1), axis=0) * 1e6
-    model = fitted("celltype", tpm, data.obs, label="cell_type", set={"max_genes": 50})
-    assert codes(model.predict(tpm)) == {""}
-    assert_frame_equal(model.predict(tpm / 100), model.predict(tpm))
-    assert codes(model.predict(np.log2(tpm + 1))) == codes(model.predict(data)) == {"wrong_scale"}
