@@ -7,26 +7,22 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from prognosig_contracts.alignment import dense
 from prognosig_contracts.errors import InputError
+from prognosig_contracts.tables import Ints
 from prognosig_registry.scoring.transforms import standardised
 from prognosig_training.cohort import Features, Outcome
 from prognosig_training.stats.moments import moments
 
 
-class ExpressedGenes(TransformerMixin, BaseEstimator):
-    """Keeps the genes that are not zero in at least `min_cells` cells."""
+class GeneFilter(TransformerMixin, BaseEstimator):
+    """`fit` sets the ascending columns to keep."""
 
-    def __init__(self, min_cells: int = 3) -> None:
-        self.min_cells = min_cells
-
-    def fit(self, features: Features, outcome: Outcome | None = None) -> Self:
-        self.kept_ = np.flatnonzero((features.expression != 0).sum(axis=0) >= self.min_cells)
-        return self
+    kept_: Ints
 
     def transform(self, features: Features) -> Features:
         return features.keeping(self.kept_)
 
 
-class VariableGenes(TransformerMixin, BaseEstimator):
+class VariableGenes(GeneFilter):
     """Keeps the genes that vary, and of those the `limit` that vary most."""
 
     def __init__(self, limit: int | None = None) -> None:
@@ -39,9 +35,6 @@ class VariableGenes(TransformerMixin, BaseEstimator):
             raise InputError("No gene is expressed in, and varies between, enough samples. Check the expression data.")
         self.kept_ = np.sort(varying[np.argsort(-summary.deviation[varying], kind="stable")[: self.limit]])
         return self
-
-    def transform(self, features: Features) -> Features:
-        return features.keeping(self.kept_)
 
 
 class Standardise(TransformerMixin, BaseEstimator):

@@ -34,7 +34,8 @@ def wrong_units(raw: Floats, transform: Transform, *, cells: bool) -> dict[int, 
             suspects.append((too_high.any(axis=1), "unlogged values"))
         elif transform.name == "log2":
             suspects.append((looks_logged(raw, transform), ALREADY_LOGGED))
-        if not transform.whole_numbers:
+        # Counts and TPM come to the same scale once each cell's total is evened out.
+        if not transform.whole_numbers and transform.name in ("none", "log2"):
             # Normalised values can all be whole by chance, but then none is as small as a count of 1 to 3.
             countable = ((raw > 0).sum(axis=1) >= _ENOUGH_TO_JUDGE) & ((raw > 0) & (raw <= 3)).any(axis=1)
             suspects.append((countable & ~has_fractions(raw), "raw counts"))

@@ -16,6 +16,8 @@ from prognosig_registry.scoring.notes import Ledger
 from prognosig_registry.scoring.transforms import logged, ranked, totals_and_cover
 
 MIN_BASIS_COVER = 0.95
+# Other protocols and pipelines drop whole families of abundant genes, such as the mitochondrial ones.
+_MIN_CELL_COVER = 0.75
 _FEWEST_COUNTS = 5
 _WHOLE = 1 - 1e-9
 
@@ -46,7 +48,7 @@ class InputPlan:
         # A panel may carry nearly all of a total, yet sent alone it must give the same answer or none.
         beyond_panel = self._basis.found[~np.isin(transform.basis, genes)] if transform.basis else np.ones(0)
         panel_only = beyond_panel.sum() < len(beyond_panel) / 2
-        self._least_cover = np.inf if panel_only else MIN_BASIS_COVER
+        self._least_cover = np.inf if panel_only else _MIN_CELL_COVER if wide else MIN_BASIS_COVER
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:

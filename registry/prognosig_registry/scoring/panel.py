@@ -13,6 +13,7 @@ from prognosig_registry.scoring.diagnosis import has_levels, level_agreement, li
 from prognosig_registry.scoring.gaussian import Conditional, by_measured_genes
 from prognosig_registry.scoring.inputs import InputPlan, Inputs
 from prognosig_registry.scoring.notes import Ledger
+from prognosig_registry.scoring.novelty import NoveltyChecker
 from prognosig_registry.scoring.transforms import standardised
 
 MAX_LOST_VARIANCE = 0.10
@@ -48,6 +49,7 @@ class PanelChecker:
         self._loadings, self._noise = np.array(profile.loadings), np.array(profile.noise)
         self._sensitivity = np.array(profile.sensitivity)
         self._anchors = np.count_nonzero(~np.isnan(self._centre[profile.panel_size :]))
+        self._novelty = NoveltyChecker(profile.novelty) if profile.novelty else None
         self.coverage = lru_cache(maxsize=32)(self._coverage)
 
     def complete(self, inputs: Inputs, plan: InputPlan, ledger: Ledger) -> Floats:
@@ -61,7 +63,7 @@ class PanelChecker:
                 message = f"The value of {genes} is infinite or nearly so. Correct it, or leave it empty."
                 ledger.refuse(row, Note(code="bad_value", message=message))
             transformed = np.where(absurd, 0, transformed)
-            inputs = Inputs(np.where(absurd, 0, inputs.raw), transformed)
+            inputs = Inputs(np.where(absurd, 0, inputs.raw), transformed, inputs.wide)
         values = standardised(transformed, self._centre, self._spread)
         panel = values[:, :size].copy()
         for mask, rows in by_measured_genes(values):
@@ -79,6 +81,9 @@ class PanelChecker:
                 note = Note(code="imputed_genes", message=coverage.describe(size))
                 for row in rows:
                     ledger.remark(row, note)
+        if self._novelty:
+            wide = np.zeros((len(panel), 0)) if inputs.wide is None else inputs.wide
+            self._novelty.check(wide, plan.wide.found, ledger)
         return panel
 
     def _coverage(self, mask: bytes) -> Coverage:
@@ -110,6 +115,8 @@ class PanelChecker:
         flat = raw if coverage.limits is None or in_panel < 10 else raw[:, :in_panel]
         if len(genes) >= 3 and np.count_nonzero(flat[:, 0] == flat[:, -1]):
             for row in rows[(flat == flat[:, :1]).all(axis=1)]:
+                if inputs.wide is not None and len(np.unique(inputs.wide[row])) > 1:
+                    continue
                 message = "Every gene of the model is zero, or has one and the same value. Check the sample."
                 ledger.refuse(row, Note(code="empty_sample", message=message))
         for position, cause in wrong_units(raw, self._transform, cells=coverage.limits is None).items():

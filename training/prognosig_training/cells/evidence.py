@@ -1,0 +1,104 @@
+"""A cell model's further evidence: random folds beside those by patient, unknown cells, and the other learners."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+from joblib import delayed
+from sklearn.base import clone
+from sklearn.pipeline import Pipeline
+
+from prognosig_contracts.evidence import Estimate
+from prognosig_contracts.tables import Floats
+from prognosig_training.cells.donors import allowing_for_donors
+from prognosig_training.cells.folds import donors_by_class
+from prognosig_training.cells.unknown import FEWEST_GENES, fit_novelty
+from prognosig_training.cohort import Cohort, Labels
+from prognosig_training.draft import Draft, Finding
+from prognosig_training.evaluation.intervals import estimates, ratio
+from prognosig_training.evaluation.metrics import measure
+from prognosig_training.evaluation.nested import Evaluation, gathered, in_threads
+from prognosig_training.learners.base import Learner
+from prognosig_training.splits import Split, patient_folds
+
+_RANDOM_FOLDS = 5
+_ACCURACIES = ("accuracy", "balanced_accuracy")
+# A larger gap between the two kinds of fold is worth a sentence in the verdict.
+_LARGE_GAP = 0.1
+_MANY_UNKNOWN = 0.1
+
+
+def by_patient(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Labels, seed: int) -> Draft:
+    """Widens the intervals for the donors, and adds what random folds would have claimed."""
+    evidence = allowing_for_donors(draft.bundle.card.evidence, evaluation.outputs, labels, len(evaluation.splits[0]))
+    cells = replace(labels, patients=np.arange(len(labels.codes)))
+    splits = patient_folds(cells, _RANDOM_FOLDS, [seed, 0])
+    jobs = [delayed(_held_out)(evaluation.fitted, cohort, cells, split) for split in splits]
+    output = gathered(in_threads(jobs, draft.progress, "Random folds"), splits)
+    found = estimates([measure(cells, output, [test for _, test in splits])], cells.patients, len(splits))
+    metrics = evidence.metrics | {f"{name}_random_folds": found[name] for name in _ACCURACIES}
+    random, honest, caveats = found["accuracy"].value, metrics["accuracy"].value, evidence.caveats
+    if random - honest > _LARGE_GAP:
+        caveats = [
+            *caveats,
+            f"Accuracy is {honest:.2f} on a new patient's cells. Random folds give {random:.2f}, "
+            "because they also reward recognising the patient.",
+        ]
+    return draft.with_card(evidence=evidence).with_evidence(metrics=metrics, caveats=caveats)
+
+
+def _held_out(pipeline: Pipeline, cohort: Cohort, labels: Labels, split: Split) -> Floats:
+    train, test = split
+    return clone(pipeline).fit(cohort.features[train], labels[train]).predict(cohort.features[test])
+
+
+def with_unknown(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Labels, share: float) -> Draft:
+    evidence, splits = draft.bundle.card.evidence, evaluation.splits[0]
+    if len(cohort.raw.features) < FEWEST_GENES:
+        caveat = f"With fewer than {FEWEST_GENES} genes it cannot tell an unknown cell, so every cell gets a label."
+        return draft.with_evidence(caveats=[*evidence.caveats, caveat])
+    novelty, unknown = fit_novelty(cohort, labels, splits, share)
+    # Held out with its only donor, a class is rightly unknown.
+    good = donors_by_class(labels)[labels.codes] > 1
+    right = (evaluation.outputs[0].argmax(axis=1) == labels.codes) & ~unknown
+    measured = {
+        "called_unknown": ratio(1.0 * (unknown & good), 1.0 * good),
+        "accuracy_unknown_as_wrong": ratio(1.0 * right, np.ones(len(right))),
+    }
+    caveats = evidence.caveats
+    if (rate := measured["called_unknown"].value) > _MANY_UNKNOWN:
+        caveats = [*caveats, f"It calls {rate:.0%} of held-out cells of its own classes unknown."]
+    metrics = evidence.metrics | estimates([measured], labels.patients, len(splits))
+    profile = draft.bundle.scoring.profile.model_copy(update={"novelty": novelty})
+    return draft.with_scoring(profile=profile).with_evidence(metrics=metrics, caveats=caveats)
+
+
+def with_learners(
+    draft: Draft, evaluation: Evaluation, cohort: Cohort, steps: Pipeline, learners: Mapping[str, Learner]
+) -> Draft:
+    """Each learner on the first repeat's folds. They share each fold's `steps`, which choose and scale the genes."""
+    labels, splits, blocks = cohort.outcome, evaluation.splits[0], evaluation.trial.repeats[0].blocks
+    assert isinstance(labels, Labels)
+
+    def fold(train: np.ndarray, test: np.ndarray) -> list[Floats]:
+        fitted = clone(steps)
+        known = fitted.fit_transform(cohort.features[train], labels[train])
+        held_out = fitted.transform(cohort.features[test])
+        return [clone(one).fit(known, labels[train]).predict(held_out) for one in learners.values()]
+
+    folds = in_threads([delayed(fold)(*split) for split in splits], draft.progress, "Seven learners")
+    results: dict[str, dict[str, Estimate]] = {}
+    for name, outputs in zip(learners, zip(*folds, strict=True), strict=True):
+        output = gathered(outputs, splits)
+        results[name] = estimates([measure(labels, output, blocks)], labels.patients, len(splits))
+        if cohort.patients_known:
+            own = evaluation.evidence.model_copy(update={"metrics": results[name]})
+            results[name] = allowing_for_donors(own, output[None], labels, len(splits)).metrics
+    finding = Finding(
+        "The seven learners",
+        "Each was tuned on the lasso's genes, in the same folds as the model. The best of seven looks better than it "
+        "is, so prefer one only where it leads clearly.",
+        ["Learner", "Accuracy", "Balanced accuracy"],
+        [[name, *(str(own[metric]) for metric in _ACCURACIES)] for name, own in results.items()],
+    )
+    return draft.with_evidence(learners=results).adding(finding)
