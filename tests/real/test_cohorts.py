@@ -37,7 +37,8 @@ BASELINES = {
 def service(shared, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("PROGNOSIG_HOME", str(tmp_path_factory.mktemp("cohorts")))
-        for recipe in RECIPES.glob("*.yaml"):
+        for name in ("chung2017", "metabric", "tcga-blca", "tcga-brca"):
+            recipe = RECIPES / f"{name}.yaml"
             subprocess.run(
                 [sys.executable, "-m", "prognosig", "train", "--recipe", recipe, "--folder", shared / "data"],
                 check=True,
