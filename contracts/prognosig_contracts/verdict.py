@@ -18,6 +18,8 @@ def verdict(card: ModelCard) -> list[str]:
     """Sentences, the most important first."""
     sentences = [] if card.adaptation and card.validations else [_against_chance(card)]
     sentences += card.evidence.caveats
+    if card.competing and not card.covariates and not card.adaptation:
+        sentences.append("Old and young patients share one risk of the competing event; `--covariates age` parts them.")
     sentences += _against_yardsticks(card.evidence)
     sentences += [validation_verdict(one.evidence, one.cohort) for one in card.validations]
     if not (card.validations or card.adaptation or card.reads_proteins):

@@ -83,7 +83,8 @@ class Yardsticks:
             )
         samples = len(self._rows)
         cost = len(self._splits[0]) * (samples * size * min(samples, size) + _OVERHEAD)
-        count = self._method.random_panels or int(np.clip(_BUDGET / cost, _FEWEST_PANELS, _MOST_PANELS))
+        # With fewer, no model could outdo 95% of them.
+        count = max(_FEWEST_PANELS, self._method.random_panels or int(min(_BUDGET / cost, _MOST_PANELS)))
         random = np.random.default_rng([seed, size])
         panels = [random.choice(pool, size, replace=False) for _ in range(count)]
         shares = [panels[repeat::repeats] for repeat in range(min(repeats, count))]
