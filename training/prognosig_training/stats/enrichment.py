@@ -26,11 +26,16 @@ def enrich_each(
 ) -> list[pd.DataFrame]:
     """`enrich` for several lists. Naming the background and the sets takes most of the time, and is done once."""
     measured = set(name_features(background).names)
+    members = measured_members(sets, measured, min_size)
+    return [_tested(measured.intersection(name_features(genes).names), measured, members) for genes in lists]
+
+
+def measured_members(sets: Mapping[str, Sequence[str]], measured: set[str], min_size: int) -> dict[str, set[str]]:
+    """Each set's genes among the `measured` approved names, if it has `min_size` of them."""
     spelled = list(dict.fromkeys(chain.from_iterable(sets.values())))
     symbol = dict(zip(spelled, name_features(spelled).names, strict=True))
     members = {name: measured.intersection(symbol[gene] for gene in held) for name, held in sets.items()}
-    members = {name: held for name, held in members.items() if len(held) >= min_size}
-    return [_tested(measured.intersection(name_features(genes).names), measured, members) for genes in lists]
+    return {name: held for name, held in members.items() if len(held) >= min_size}
 
 
 def _tested(listed: set[str], measured: set[str], members: Mapping[str, set[str]]) -> pd.DataFrame:
