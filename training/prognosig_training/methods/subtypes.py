@@ -60,7 +60,7 @@ class Subtypes(LabelMethod):
     per_metagene: Count = 10
     neighbours: Annotated[int, Field(ge=3)] = 20
     distance: Literal["standardised", "squared"] = "standardised"
-    simulations: Annotated[int, Field(ge=199, le=100_000)] = 999
+    simulations: Annotated[int, Field(ge=19, le=100_000)] = 999
     annotations: Annotated[Names, Field(max_length=20)] = []
     risk_model: str | None = None
     repeats: int = Field(default=2, ge=1, le=100)

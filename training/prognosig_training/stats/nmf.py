@@ -21,6 +21,7 @@ _FLOOR = 2.0**-52
 _LANES = 32
 # Cophenetic coefficients this close are level: 30 runs cannot tell them apart.
 _LEVEL = 0.01
+_SMALLEST_GROUP, _NEARLY_ALL = 5, 0.9
 
 
 @dataclass(frozen=True)
@@ -131,10 +132,21 @@ def cophenetic(together: Floats) -> float:
     return float(cophenet(average(distances), distances)[0]) if np.ptp(distances) else 0.0
 
 
-def before_the_fall(coefficients: Sequence[float]) -> int:
-    """Brunet's rule: the position of the last cophenetic coefficient before they begin to fall."""
-    fallen = np.array(coefficients) < np.maximum.accumulate(coefficients) - _LEVEL
-    return int(np.r_[fallen, True].argmax()) - 1
+def uses_every_metagene(runs: Sequence[Factors]) -> bool:
+    """Whether nearly all the runs give each metagene a group of samples."""
+    smallest = [np.bincount(run.labels, minlength=len(run.coefficients)).min() for run in runs]
+    return bool(np.mean(np.array(smallest) >= _SMALLEST_GROUP) >= _NEARLY_ALL)
+
+
+def before_the_fall(coefficients: Sequence[float], all_used: Sequence[bool]) -> int:
+    """Brunet's rule: the position of the last cophenetic coefficient before they begin to fall.
+
+    An idle metagene repeats the groups of the rank before, and so its coefficient. Such a rank must do better.
+    """
+    for at in range(1, len(coefficients)):
+        if coefficients[at] <= max(coefficients[:at]) - _LEVEL * all_used[at]:
+            return at - 1
+    return len(coefficients) - 1
 
 
 def specific_features(basis: Floats) -> tuple[Floats, Flags]:

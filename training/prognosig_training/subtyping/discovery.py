@@ -13,7 +13,14 @@ from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.evaluation.nested import in_threads
 from prognosig_training.progress import Progress
 from prognosig_training.stats.fusion import affinity, fuse, spectral_clusters
-from prognosig_training.stats.nmf import Factors, before_the_fall, consensus, cophenetic, specific_features
+from prognosig_training.stats.nmf import (
+    Factors,
+    before_the_fall,
+    consensus,
+    cophenetic,
+    specific_features,
+    uses_every_metagene,
+)
 from prognosig_training.subtyping.layers import Layer
 
 if TYPE_CHECKING:
@@ -27,6 +34,14 @@ class Rank:
     rank: int
     runs: Sequence[Sequence[Factors]]
     cophenetic: Sequence[float]
+
+    @property
+    def mean(self) -> float:
+        return float(np.mean(self.cophenetic))
+
+    @property
+    def all_used(self) -> bool:
+        return uses_every_metagene([run for own in self.runs for run in own])
 
 
 @dataclass(frozen=True)
@@ -86,7 +101,7 @@ def scan_ranks(layers: Sequence[Layer], method: "Subtypes", seed: int, progress:
         # Ranks after the fall cannot change the choice, and they are the slow ones.
         runs = method.runs if chosen == len(scanned) - 1 else min(method.runs, method.runs_after_fall)
         scanned.append(factorise(layers, rank, runs, seed, progress))
-        chosen = before_the_fall([float(np.mean(one.cophenetic)) for one in scanned])
+        chosen = before_the_fall([one.mean for one in scanned], [one.all_used for one in scanned])
     return scanned, scanned[chosen]
 
 

@@ -19,22 +19,24 @@ from prognosig_training.subtyping.discovery import Discovery, Rank
 from prognosig_training.subtyping.extras import Extras, first_samples
 from prognosig_training.subtyping.record import with_figures, with_finding
 
-SIGNIFICANT = 0.01
+# Strict, because the features were chosen from the same data, which makes p-values a little too small.
+SIGNIFICANT, CLOUDS = 0.002, 999
 
 
 def with_ranks(draft: Draft, scanned: Sequence[Rank], final: Rank, found: Discovery) -> Draft:
     layers = [one.layer for one in found.metagenes]
-    rows = [[one.rank, len(one.runs[0]), *one.cophenetic, np.mean(one.cophenetic)] for one in (*scanned, final)]
+    rows = [[one.rank, len(one.runs[0]), *one.cophenetic, one.mean] for one in (*scanned, final)]
     curves = {layer: {one.rank: one.cophenetic[at] for one in scanned} for at, layer in enumerate(layers)}
     together = {layer: consensus(runs) for layer, runs in zip(layers, final.runs, strict=True)}
-    text = (
-        "The cophenetic coefficient is 1 when all the runs of NMF group the samples alike. "
-        + (f"Rank {final.rank} is the last before the layers' mean falls by over 0.01. " if len(scanned) > 1 else "")
-        + "The last row has all the runs at the rank that was used."
-    )
+    text = "The cophenetic coefficient is 1 when all the runs of NMF group the samples alike."
+    if len(scanned) > 1:
+        text += f" Rank {final.rank} is the last before the layers' mean begins to fall."
+    if (highest := max(scanned, key=lambda one: one.mean).rank) > final.rank:
+        text += f" It is higher still at rank {highest}, which `--set ranks={highest}` would try."
+    text += " The last row has all the runs at the rank that was used."
     figure = rank_figure(curves, final.rank, together)
     finding = Finding("Number of subtypes", text, ["rank", "runs", *layers, "mean"], rows, figure)
-    return with_figures(with_finding(draft, "ranks", finding), cophenetic=float(np.mean(final.cophenetic)))
+    return with_figures(with_finding(draft, "ranks", finding), cophenetic=final.mean)
 
 
 def with_features(draft: Draft, found: Discovery, extras: Extras, cohort: Cohort, names: Sequence[str]) -> Draft:
@@ -99,7 +101,7 @@ def with_separation(
 def _tests(
     points: Floats, labels: Ints, names: Sequence[str], simulations: int, seed: int, draft: Draft
 ) -> list[tuple[str, float, float, float]]:
-    jobs = {"all": delayed(rotation_test)(points, labels, simulations, [seed])}
+    jobs = {"all": delayed(rotation_test)(points, labels, CLOUDS, [seed])}
     for pair in combinations(np.unique(labels).tolist(), 2):
         rows = np.isin(labels, pair)
         name = " and ".join(names[code] for code in pair)
