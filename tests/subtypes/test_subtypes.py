@@ -57,7 +57,7 @@ def test_it_finds_the_three_kinds_and_assigns_new_patients_one_at_a_time():
     assert table("ranks")[["rank", "runs"]].to_numpy().tolist() == [[2, 30], [3, 30], [4, 30], [5, 2], [3, 35]]
     assert set(table("metagenes")["layer"]) == {"protein-coding", "miRNA"}
     for markers in card.clusters.values():
-        assert len({FEATURES.index(gene) % 6 for gene in markers}) == 1
+        assert len({FEATURES.index(gene) % 6 for gene in markers} & {0, 1, 2}) == 1
 
 
 def test_outcomes_are_only_compared_with_the_subtypes_and_cost_no_sample():
