@@ -35,6 +35,12 @@ class PanelCox(LinearLearner):
         self.events_ = int(outcome.event.sum())
         return self
 
+    def _fit_distinct(self, features: Features, outcome: Survival, panel: Ints) -> None:
+        """Without the genes that only repeat earlier ones."""
+        distinct = ~self._fit_panel(features, outcome, panel).fit_.redundant[: len(panel)]
+        if distinct.any() and not distinct.all():
+            self._fit_panel(features, outcome, panel[distinct])
+
     def check(self, names: Sequence[str]) -> None:
         if self.events_ < _MIN_EVENTS_PER_TERM * len(names):
             raise InputError(
@@ -91,10 +97,7 @@ class ScreenedCox(PanelCox):
                 score = PanelCox()._fit_panel(known, outcome[train], ranked[:size]).predict(held_out)[:, 0]
                 accuracy[position] += np.nan_to_num(c_index(score, outcome.years[test], outcome.event[test]))
         size = sizes[int(accuracy.argmax())]
-        self._fit_panel(features, outcome, self._ranked(features, outcome, size))
-        distinct = ~self.fit_.redundant[: len(self.panel_)]
-        if distinct.any() and not distinct.all():
-            self._fit_panel(features, outcome, self.panel_[distinct])
+        self._fit_distinct(features, outcome, self._ranked(features, outcome, size))
         self.tuned_ = {"panel_size": len(self.panel_)}
         return self
 

@@ -12,6 +12,21 @@ def c_index(score: Floats, time: Floats, event: Flags) -> float:
     return float(concordant.sum() / comparable.sum()) if comparable.any() else np.nan
 
 
+def concordant_pairs(scores: Floats, time: Floats, event: Flags) -> tuple[Floats, float]:
+    """For each row of `scores`, its concordant pairs; and the comparable pairs, which they share."""
+    order, moment, _ = _ranks(scores[0], time, event)
+    return _count_rows(scores, np.argsort(scores, axis=1), order, moment, event.astype(float))
+
+
+@kernel
+def _count_rows(scores: Floats, rising: Ints, order: Ints, moment: Floats, weight: Floats) -> tuple[Floats, float]:
+    concordant = np.empty(len(scores))
+    for row in range(len(scores)):
+        lower, total = _count_earlier(order, moment, _falling_ranks(scores[row], rising[row]), weight)
+        concordant[row] = lower.sum()
+    return concordant, total.sum()
+
+
 def pair_counts(
     score: Floats, time: Floats, event: Flags, earlier: Floats | float = 1.0, later: Floats | float = 1.0
 ) -> tuple[Floats, Floats]:
