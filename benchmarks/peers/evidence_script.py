@@ -13,11 +13,10 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from lifelines.utils import concordance_index
+from nested_scripts import nested_accuracy
 from sklearn.model_selection import StratifiedKFold
 from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
-
-from nested_scripts import nested_accuracy
 
 
 def random_panel(x: Any, y: Any, folds: Any) -> float:

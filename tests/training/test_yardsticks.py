@@ -133,3 +133,16 @@ def test_ranks_over_cohorts(registered, signatures):
     assert result["pairs"].query("first == 'true' and second == 'noise'")["wilcoxon_p"].item() == 0.25
     with pytest.raises(PrognosigError, match="Leave one out"):
         prognosig.analyze.rank(models="site0@1,site0@1")
+
+
+def test_leaving_one_out_scores_noise_at_chance():
+    expression, clinical = patients(30)
+    settings, areas = {"folds": "loo", "random_panels": 0, "inner_folds": 2, "cost": 0.01}, []
+    for seed in range(8):
+        coin = clinical.assign(coin=np.random.default_rng(seed).permutation(30) % 2)
+        areas.append(
+            fitted("svm-rfe", expression, coin, label="coin", genes=GENES[20:25], set=settings)
+            .card.evidence.metrics["auc"]
+            .value
+        )
+    assert np.mean(areas) == pytest.approx(0.5, abs=0.1)

@@ -38,3 +38,18 @@ def fold_count(requested: int | Literal["loo"] | None, outcome: Outcome) -> int:
     if requested == "loo":
         return patients
     return min(patients, requested or (patients if patients <= 12 else 5))
+
+
+def rebalanced(splits: list[Split], outcome: Outcome, seed: int) -> list[Split]:
+    """Each training set also loses a patient of every kind that its test set lacks.
+
+    Leaving out one patient makes their class a little rarer in training. When predictions are pooled over the folds,
+    that alone ranks everyone the wrong way round: an AUC near 0, where there is no signal.
+    """
+    random, balanced = np.random.default_rng(seed), []
+    for train, test in splits:
+        kinds = outcome.kinds[train]
+        others = (train[kinds == kind] for kind in np.setdiff1d(kinds, outcome.kinds[test]))
+        dropped = [outcome.patients[random.choice(rows)] for rows in others if len(rows) > 2]
+        balanced.append((train[~np.isin(outcome.patients[train], dropped)], test))
+    return balanced

@@ -64,6 +64,12 @@ def evidence_metrics(evidence: Evidence) -> dict[str, float]:
     figures: dict[str, float] = {"samples": evidence.samples}
     for name, estimate in evidence.metrics.items():
         figures |= {name: estimate.value, f"{name}_lower": estimate.lower, f"{name}_upper": estimate.upper}
+    figures |= {f"{name}_in_sample": value for name, value in evidence.in_sample.items()}
+    figures |= {f"{name}_p": test.p_value for name, test in evidence.tests.items()}
+    for one in evidence.yardsticks:
+        if one.estimate and one.difference:
+            name = one.name if one.kind == "signature" else one.kind
+            figures |= {f"yardstick.{name}": one.estimate.value, f"yardstick.{name}.lead": one.difference.value}
     return figures
 
 

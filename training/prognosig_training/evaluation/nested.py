@@ -23,7 +23,7 @@ from prognosig_training.export.hazards import supported
 from prognosig_training.export.heads import cutoffs, jackknife_error
 from prognosig_training.methods import Method, SurvivalMethod
 from prognosig_training.progress import Progress
-from prognosig_training.splits import Split, evenly_spaced, fold_count, patient_folds
+from prognosig_training.splits import Split, evenly_spaced, fold_count, patient_folds, rebalanced
 
 _MOST_IN_SAMPLE = 5000
 
@@ -77,12 +77,14 @@ def evaluate(
     splits = [
         patient_folds(outcome, folds, [seed, repeat]) for repeat in range(1 if folds == patients else method.repeats)
     ]
+    # A left-out patient's one or two samples leave nothing to compare within the fold.
+    if tiny := len(outcome.patients) < 3 * folds:
+        splits = [rebalanced(repeat, outcome, seed) for repeat in splits]
+    pooled = tiny or not method.fits_score
     jobs = [delayed(_fit_and_check)(pipeline, cohort, check)]
     jobs += [delayed(fit_fold)(pipeline, cohort, method, split) for repeat in splits for split in repeat]
     fitted, *fits = in_threads(jobs, progress, "Nested cross-validation")
 
-    # A left-out patient's one or two samples leave nothing to compare within the fold.
-    pooled = not method.fits_score or len(outcome.patients) < 3 * folds
     scheme = (
         "one patient left out" if folds == patients else f"{folds}-fold, {len(splits)} repeat{'s' * (len(splits) > 1)}"
     )
