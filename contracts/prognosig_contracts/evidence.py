@@ -87,6 +87,10 @@ class Yardstick(BaseModel):
     note: str = ""
     genes: int | None = None
     genes_found: int | None = None
+    hazard_ratio: Estimate | None = Field(default=None, description="Of a signature's risk groups, high against low.")
+    weights: dict[str, float] = Field(
+        default={}, description="A signature's, for standardised genes and fitted to all samples. `validate` uses them."
+    )
     panels: list[float] = Field(default=[], description="Each random panel's figure.")
     share_as_good: float | None = Field(default=None, description="Of the random panels, counting the model as one.")
 

@@ -20,6 +20,7 @@ METHODS = {
     "celltype": ("celltype", "CellType"),
     "subtypes": ("subtypes", "Subtypes"),
     "secretome": ("secretome", "Secretome"),
+    "scprognosis": ("scprognosis", "ScPrognosis"),
     "auto": ("auto", "AutoSurvival", "AutoLabels"),
 }
 
@@ -40,8 +41,9 @@ def method_for(recipe: Recipe) -> Method:
             "model against clinical data."
         )
     settings = {key.replace("-", "_"): value for key, value in recipe.set.items()}
-    for key in sorted(settings.keys() - method.model_fields.keys()):
-        raise InputError(f"`{recipe.method}` has no setting '{key}'. {suggest(key, method.model_fields)}")
+    known = [field.alias or name for name, field in method.model_fields.items()]
+    for key in sorted(settings.keys() - set(known)):
+        raise InputError(f"`{recipe.method}` has no setting '{key}'. {suggest(key, known)}")
     try:
         return method.model_validate(settings)
     except ValidationError as error:

@@ -43,6 +43,7 @@ class Method(BaseModel):
     library_size: str | None = None
     compare_with: Names = []
     signatures: str | None = None
+    signature_coverage: Annotated[float, Field(gt=0, le=1)] | None = None
     random_panels: Annotated[int, Field(ge=0, le=10_000)] | None = None
     subgroups: Names = []
     sites: str | None = None
@@ -62,7 +63,7 @@ class Method(BaseModel):
         return None
 
     def with_outcome(self, cohort: Cohort, recipe: Recipe, progress: Progress) -> Cohort:
-        """For a method that finds its own labels."""
+        """Slow work before the folds, such as that of a method that finds its own labels."""
         return cohort
 
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
