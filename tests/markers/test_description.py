@@ -8,14 +8,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
+import prognosig
+from prognosig_training.assembly.gene_list import listed_genes
 from prognosig_training.draft import Draft
 from prognosig_training.figures.style import as_png
 from prognosig_training.gene_sets import gene_sets
+from prognosig_training.job import fit
 from prognosig_training.markers import describe_markers
 from prognosig_training.markers.clusters import find_markers
 from prognosig_training.markers.heat_map import marker_heat_map
 from prognosig_training.markers.ranking import auc_by_type, cells_to_describe
-from simulation import GENES, cell_model, cohort_of
+from prognosig_training.progress import Progress
+from simulation import GENES, SURVIVAL, cell_model, cohort_of, patients, recipe_for
 
 PROGRAMMES = {"dividing": "E2F_TARGETS", "muscle": "MYOGENESIS", "starved": "HYPOXIA"}
 
@@ -70,3 +74,10 @@ def test_any_panel_is_described(genes):
     assert markers.genes[-1] == ("g1" if genes > 1 else "g0")
     assert "g0" in markers.groups()["$C2$"]
     assert genes > 1 or as_png(marker_heat_map(markers)).startswith(b"\x89PNG")
+
+
+def test_cox_screens_the_markers_of_a_cell_type_unless_told_not_to(registered):
+    marked = prognosig.load("cell").card.clusters["B"]
+    recipes = [recipe_for("cox", *patients(), **SURVIVAL, genes="cell:B", set=own) for own in ({}, {"screen": False})]
+    screened, whole = (fit(recipe, Progress(), listed_genes(recipe, registered))[0].card for recipe in recipes)
+    assert set(screened.genes) < set(whole.genes) == set(marked)

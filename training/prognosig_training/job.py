@@ -66,6 +66,9 @@ def fit(
     recipe: Recipe, progress: Progress, listed: GeneList | None = None, *, report: bool = False
 ) -> tuple[Bundle, dict[str, bytes]]:
     """The model, and the files to log beside it. Those that need drawing come only with `report`."""
+    if recipe.method == "cox" and listed and listed.model and listed.model.method == "celltype":
+        # Markers of cell types are candidates for a risk score, not yet a panel.
+        recipe = recipe.model_copy(update={"set": {"screen": True, **recipe.set}})
     started, method = now(), method_for(recipe)
     signatures = _known_signatures(method.signatures)
     cohort = method.own_cohort(recipe) or assemble(recipe, method, listed.genes if listed else None)
