@@ -60,7 +60,7 @@ def location_bars(locations: pd.DataFrame, located: int) -> Figure:
     with styled(7, 1.8 + 0.3 * len(top)) as figure:
         axes = figure.subplots()
         axes.barh(range(len(top)), top["count"], color=COLOURS[0], label="These genes")
-        axes.plot(top["share_in_table"] * located, range(len(top)), "|", ms=14, color="black", label="Any as many")
+        axes.plot(top["share_in_table"] * located, range(len(top)), "|", ms=14, color="black", label="Expected")
         axes.set_yticks(range(len(top)), [name[:40] for name in top["location"]])
         axes.locator_params("x", integer=True)
         axes.set(xlabel="Genes", title=f"Subcellular locations of {located:,} genes")
