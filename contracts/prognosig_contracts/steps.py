@@ -1,6 +1,7 @@
 """Reading a recipe file: its `models`, or the `steps` of a whole study, each with the defaults above it."""
 
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +12,7 @@ from prognosig_contracts.errors import InputError
 MAX_RECIPE_BYTES = 1 << 20
 # The option that each verb's own value is.
 VERBS = {"analyze": "analysis", "train": "method", "adapt": "model", "validate": "model"}
+_ALTERNATIVES = re.compile(r"(?<![\w.=|])[\w.]+(?:\|[\w.]+)+")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,9 @@ class Step:
                 options[key] = self._file(value) or value
             elif key == "set" and isinstance(value, dict):
                 options[key] = {setting: self._setting(one) for setting, one in value.items()}
-        return _overlaid(options, {key: value for key, value in (overrides or {}).items() if key in titles})
+        options = _overlaid(options, {key: value for key, value in (overrides or {}).items() if key in titles})
+        clinical = options.get("clinical")
+        return {key: _with_columns(value, clinical) if clinical else value for key, value in options.items()}
 
     def _path(self, value: object) -> object:
         return self.base / os.path.expanduser(value) if isinstance(value, str) else value  # noqa: PTH111
@@ -49,6 +53,22 @@ class Step:
             return [self._setting(one) for one in value]
         is_path = isinstance(value, str) and (Path(value).suffix or "/" in value) and self._file(value)
         return str(self._path(value)) if is_path else value
+
+
+def _with_columns(value: object, clinical: Path) -> object:
+    """`stage|grade` becomes the first of them that the clinical table has, so that a recipe suits several cohorts."""
+    if isinstance(value, dict):
+        return {key: _with_columns(one, clinical) for key, one in value.items()}
+    if isinstance(value, list):
+        return [_with_columns(one, clinical) for one in value]
+    if not (isinstance(value, str) and _ALTERNATIVES.search(value)):
+        return value
+    from prognosig_contracts.files import read_clinical
+
+    columns = {name.casefold() for name in read_clinical(clinical).columns}
+    return _ALTERNATIVES.sub(
+        lambda found: next((name for name in found[0].split("|") if name.casefold() in columns), found[0]), value
+    )
 
 
 def read_steps(path: Path, folder: Path | None = None) -> list[Step]:

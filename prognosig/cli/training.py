@@ -14,7 +14,10 @@ _NOT_TRAINING = ("recipe", "folder", "output", "json")
 def train(
     method: Annotated[
         str | None,
-        Argument(metavar="METHOD", help="auto, cox, coxnet, formula, svm-rfe, celltype, subtypes or secretome."),
+        Argument(
+            metavar="METHOD",
+            help="auto, cox, coxnet, formula, multiomic-cox, svm-rfe, celltype, subtypes or secretome.",
+        ),
     ] = None,
     name: Annotated[str | None, Option(help="The name to register the model under.")] = None,
     expression: Annotated[list[Path] | None, Option(metavar="FILE", help="Repeat it for more layers.")] = None,

@@ -10,6 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 import prognosig
 from prognosig import PrognosigError
+from prognosig_contracts.recipe import read_recipes
 from prognosig_training.assembly.classes import OTHER, UNKNOWN, rna_classes
 from prognosig_training.cohort import Features
 from prognosig_training.learners.multiomic import ChangedGenes
@@ -126,3 +127,14 @@ def test_frozen_models_are_compared_on_the_patients_that_none_was_fitted_to(stor
     register(store, risk_model(), "whole")
     with pytest.raises(PrognosigError, match="were in the training set of whole@1"):
         prognosig.analyze.roc(model="half", against="whole", **cohort)
+
+
+def test_a_recipe_takes_the_first_column_that_the_cohort_has(tmp_path):
+    CLINICAL.to_csv(tmp_path / "c.csv")
+    (recipe := tmp_path / "r.yaml").write_text(
+        "{method: cox, name: m, expression: x.csv, clinical: c.csv, time: os_days|os_months, event: os_event, "
+        "covariates: 'age,figo|Stage|grade,a|b', where: site=age|left, set: {compare_with: [x|grade]}}"
+    )
+    [read] = read_recipes(recipe)
+    assert (read.time, read.covariates) == ("os_months", ["age", "Stage", "a|b"])
+    assert (read.where, read.set) == (["site=age|left"], {"compare_with": ["grade"]})
