@@ -94,7 +94,9 @@ class AlterationSurvival(Analysis, GeneOptions):
             tops = [len(genes)]
             remarks.append(f"The genes of {listed.model.name} have no ranking, so only the whole list is tested.")
         if 2 * (seen := either.any(axis=1).sum()) < len(genes):
-            remarks.append(f"Only {seen:,} of the {len(genes):,} genes show any alteration; the rest may be untested.")
+            remarks.append(
+                f"Alterations were found in only {seen:,} of {len(genes):,} genes; the rest may be untested."
+            )
         groups = {top: either[:top].any(axis=0) for top in tops}
         rows = [
             {"top": top, "genes_altered": int(either[:top].any(axis=1).sum())} | _compared(survival, altered)

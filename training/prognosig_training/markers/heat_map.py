@@ -7,7 +7,8 @@ from prognosig_contracts.errors import some
 from prognosig_training.figures.style import styled
 from prognosig_training.markers.clusters import Markers
 
-_MOST_NAMED = 60
+_MOST_NAMED = 80
+_LINES_OF_TEXT = 50
 
 
 def marker_heat_map(markers: Markers) -> Figure:
@@ -24,8 +25,8 @@ def marker_heat_map(markers: Markers) -> Figure:
         axes.set_xticks(range(len(types)), [name[:30] for name in types], rotation=45, ha="right", fontsize=8)
         axes.set_yticks(range(len(order) * named), [markers.genes[gene] for gene in order if named], fontsize=7)
         axes.set_ylabel(f"{len(order):,} genes")
-        # A label needs about a line of text's height to itself.
-        roomy = [at for at, one in enumerate(clusters) if len(one.members) >= len(order) / _MOST_NAMED]
+        # A cluster's label needs a line to itself.
+        roomy = [at for at, one in enumerate(clusters) if named or len(one.members) >= len(order) / _LINES_OF_TEXT]
         marks = [some((name[:20] for name in clusters[at].marks), 2) for at in roomy]
         labels = [f"{clusters[at].name}  {text}" for at, text in zip(roomy, marks, strict=True)]
         axes.secondary_yaxis("right").set_ticks((edges[:-1] + edges[1:] - 1)[roomy] / 2, labels, fontsize=8)
