@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 
 from prognosig_contracts.evidence import Estimate
-from prognosig_contracts.tables import Floats
+from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cells.donors import allowing_for_donors
 from prognosig_training.cells.folds import donors_by_class
 from prognosig_training.cells.unknown import FEWEST_GENES, fit_novelty
@@ -54,15 +54,15 @@ def _held_out(pipeline: Pipeline, cohort: Cohort, labels: Labels, split: Split) 
 
 def with_unknown(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Labels, share: float) -> Draft:
     evidence, splits = draft.bundle.card.evidence, evaluation.splits[0]
-    if len(cohort.raw.features) < FEWEST_GENES:
-        caveat = f"With fewer than {FEWEST_GENES} genes it cannot tell an unknown cell, so every cell gets a label."
+    if len(cohort.raw.features) < FEWEST_GENES or cohort.transform.layers:
+        caveat = f"Every cell gets a label: telling an unknown one takes {FEWEST_GENES} genes or more, in one layer."
         return draft.with_evidence(caveats=[*evidence.caveats, caveat])
     novelty, unknown = fit_novelty(cohort, labels, splits, share)
     # Held out with its only donor, a class is rightly unknown.
     good = donors_by_class(labels)[labels.codes] > 1
     right = (evaluation.outputs[0].argmax(axis=1) == labels.codes) & ~unknown
     measured = {
-        "called_unknown": ratio(1.0 * (unknown & good), 1.0 * good),
+        "called_unknown": ratio((unknown & good).astype(float), good.astype(float)),
         "accuracy_unknown_as_wrong": ratio(1.0 * right, np.ones(len(right))),
     }
     caveats = evidence.caveats
@@ -80,7 +80,7 @@ def with_learners(
     labels, splits, blocks = cohort.outcome, evaluation.splits[0], evaluation.trial.repeats[0].blocks
     assert isinstance(labels, Labels)
 
-    def fold(train: np.ndarray, test: np.ndarray) -> list[Floats]:
+    def fold(train: Ints, test: Ints) -> list[Floats]:
         fitted = clone(steps)
         known = fitted.fit_transform(cohort.features[train], labels[train])
         held_out = fitted.transform(cohort.features[test])

@@ -85,7 +85,7 @@ class Network(Classifier):
 
 
 class Forest(Classifier):
-    setting, values = "features_power", (0.3, 0.5)
+    setting, values = "features_power", [0.3, 0.5]
 
     def __init__(self, x: Floats, codes: Ints, value: float, seed: int) -> None:
         tried = round(x.shape[1] ** value)
@@ -100,7 +100,7 @@ class Forest(Classifier):
 
 
 class Tree(Forest):
-    setting, values = "smallest_leaf", (1, 3, 10)
+    setting, values = "smallest_leaf", [1, 3, 10]
 
     def __init__(self, x: Floats, codes: Ints, value: float, seed: int) -> None:
         self._model = DecisionTreeClassifier(min_samples_leaf=int(value), random_state=seed).fit(x, codes)
@@ -149,7 +149,7 @@ class Neighbours(Classifier):
 
 
 class NaiveBayes(Classifier):
-    """Gaussian. The likelihood is taken per gene: genes are not independent, and their product would be all or nothing."""
+    """Gaussian. The likelihood is taken per gene, since a product over related genes would be all or nothing."""
 
     setting, values = "smoothing", (0.01, 0.1, 1)
 

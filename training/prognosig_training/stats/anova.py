@@ -50,7 +50,7 @@ class ClassSums:
 def class_sums(values: DenseOrSparse, codes: Ints, rows: Ints | None = None) -> ClassSums:
     """Over the `rows`, by default all. `codes` has an entry for every row of `values`."""
     rows = np.arange(len(codes)) if rows is None else rows
-    counts = np.repeat(np.bincount(codes[rows], minlength=codes.max() + 1)[:, None], values.shape[1], axis=1) * 1.0
+    counts = np.outer(np.bincount(codes[rows], minlength=codes.max() + 1), np.ones(values.shape[1])).astype(np.float64)
     result = ClassSums(counts, np.zeros_like(counts), np.zeros(values.shape[1]))
     if isinstance(values, np.ndarray):
         _add_dense(np.ascontiguousarray(values), codes, rows, counts, result.sums, result.squares)

@@ -51,7 +51,7 @@ def lasso_path(x: Floats, codes: Ints, penalties: Floats, tolerance: float = 1e-
     previous, step, loss, null_loss = penalties[0], 1.0, np.inf, -shares @ np.log(shares)
     for penalty in penalties:
         if loss > _SATURATED * null_loss:
-            active = weights.any(axis=1)
+            active = np.count_nonzero(weights, axis=1) > 0
             working = active | (pull > penalty * (1 - (previous - penalty) / previous / 2))
             working[0] = True
             # The path is nearly straight, so the last move is a good guess at the next.
