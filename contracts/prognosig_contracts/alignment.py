@@ -24,6 +24,7 @@ class Gather:
         self.found = np.array([bool(columns) for columns in positions], dtype=bool)
         held = [columns for columns in positions if columns]
         self._first = np.array([columns[0] for columns in held], dtype=np.intp)
+        self._distinct = len(set(self._first.tolist())) == len(self._first)
         self._repeated = [(gene, list(columns)) for gene, columns in enumerate(held) if len(columns) > 1]
 
     def present(self, values: DenseOrSparse) -> DenseOrSparse:
@@ -46,12 +47,33 @@ class Gather:
 
     def all(self, values: DenseOrSparse) -> Floats:
         """One dense column for every gene, NaN where it was not found."""
+        if self._distinct and not isinstance(values, np.ndarray):
+            return self._scattered(values)
         present = dense(self.present(values))
         if len(self._first) == len(self.found):
             return present
         filled = np.full((len(present), len(self.found)), np.nan)
         filled[:, self.found] = present
         return filled
+
+    def _scattered(self, values: DenseOrSparse) -> Floats:
+        """Sending the unwanted columns to a spare one is several times faster than picking the others."""
+        genes, places = len(self.found), np.flatnonzero(self.found)
+        place_of = np.full(values.shape[1], genes, values.indices.dtype)
+        place_of[self._first] = places
+        moved = (values.data.astype(np.float64), place_of.take(values.indices), values.indptr)
+        filled = type(values)(moved, shape=(values.shape[0], genes + 1)).toarray()[:, :genes]
+        filled[:, np.flatnonzero(~self.found)] = np.nan
+        for gene, columns in self._repeated:
+            filled[:, places[gene]] = np.fmax.reduce(dense(values[:, columns]), axis=1)
+        return filled
+
+    def sums(self, values: DenseOrSparse) -> Floats | None:
+        """Each sample's total over the genes, without copying them. None unless the values are sparse and complete."""
+        if isinstance(values, np.ndarray) or self._repeated:
+            return None
+        totals = values @ np.bincount(self._first, minlength=values.shape[1]).astype(float)
+        return None if np.isnan(totals).any() else totals
 
 
 def with_approved_names(matrix: Matrix) -> tuple[Matrix, Naming]:

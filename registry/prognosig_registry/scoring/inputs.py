@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -41,8 +42,12 @@ class InputPlan:
         # One search for all the lists, so that a column cannot stand for two different genes.
         names = list(dict.fromkeys([*genes, *wide, *transform.basis]))
         positions = dict(zip(names, find_features(names, features), strict=True))
-        self._genes = Gather([positions[gene] for gene in genes])
-        self.wide = Gather([positions[gene] for gene in wide])
+        self._found = np.array([bool(positions[gene]) for gene in genes])
+        self.wide_found = np.array([bool(positions[gene]) for gene in wide], dtype=bool)
+        # The two lists overlap, so they are gathered and transformed as one, the wide genes first.
+        both = {gene: at for at, gene in enumerate(dict.fromkeys([*compress(wide, self.wide_found), *genes]))}
+        self._genes = Gather([positions[gene] for gene in both])
+        self._own = np.array([both[gene] for gene in genes]) if self.wide_found.any() else None
         self._basis = Gather([positions[gene] for gene in transform.basis])
         self._shares = np.array(transform.basis_shares)[self._basis.found]
         # A panel may carry nearly all of a total, yet sent alone it must give the same answer or none.
@@ -52,23 +57,26 @@ class InputPlan:
 
     @cached_property
     def ambiguous(self) -> dict[str, list[str]]:
-        absent = [gene for gene, found in zip(self._wanted, self._genes.found, strict=True) if not found]
+        absent = [gene for gene, found in zip(self._wanted, self._found, strict=True) if not found]
         return ambiguous_names(absent, self._features)
 
     def apply(self, values: DenseOrSparse, library_sizes: Floats, ledger: Ledger) -> Inputs:
-        raw = self._genes.all(values)
-        wide = self.wide.present(values) if self.wide.found.any() else None
+        every = self._genes.all(values)
+        raw = every if self._own is None else every.take(self._own, axis=1)
         name = self._transform.name
         if name == "none":
-            return Inputs(raw, raw, None if wide is None else dense(wide))
-        if name == "rank":
+            transformed = every
+        elif name == "rank":
             basis = dense(self._basis.present(values))
             self._check_cover(totals_and_cover(basis, self._shares)[1], ledger)
-            return Inputs(raw, ranked(raw, basis), None if wide is None else ranked(dense(wide), basis))
-        totals = None if name == "log2" else self._totals(values, raw, library_sizes, ledger)
-        # Negative values are refused by the unit check; here they only must not become NaN.
-        transformed = logged(np.maximum(raw, 0), name, totals)
-        return Inputs(raw, transformed, None if wide is None else dense(logged(abs(wide), name, totals)))
+            transformed = ranked(every, basis)
+        else:
+            totals = None if name == "log2" else self._totals(values, raw, library_sizes, ledger)
+            # Negative values are refused by the unit check; here they only must not become NaN.
+            transformed = logged(np.maximum(every, 0), name, totals)
+        if self._own is None:
+            return Inputs(raw, transformed)
+        return Inputs(raw, transformed.take(self._own, axis=1), transformed[:, : np.count_nonzero(self.wide_found)])
 
     def _totals(self, values: DenseOrSparse, raw: Floats, library_sizes: Floats, ledger: Ledger) -> Floats:
         transform = self._transform
@@ -77,13 +85,14 @@ class InputPlan:
             message = f"This model needs each sample's total count. Send it as '{transform.library_size_column}'."
             ledger.refuse_all(np.isnan(totals), Note(code="bad_value", message=message))
         else:
-            basis = self._basis.present(values)
-            sums, cover = totals_and_cover(basis, self._shares)
+            sums, cover = self._basis.sums(values), np.full(len(raw), self._shares.sum())
+            if sums is None:
+                sums, cover = totals_and_cover(self._basis.present(values), self._shares)
             too_few = cover < min(self._least_cover, _WHOLE)
             supplied = too_few & ~np.isnan(library_sizes) & (transform.library_size == "accepted")
             totals = np.where(supplied, library_sizes, sums / np.maximum(cover, 1e-9))
             self._check_cover(np.where(supplied, 1, cover), ledger)
-            self._check_unlogged(raw, basis, ledger)
+            self._check_unlogged(raw, values, ledger)
         if transform.whole_numbers and supplied.any():
             message = "A library size goes with raw counts, but the sample's values have fractions. Send raw counts."
             ledger.refuse_all(supplied & has_fractions(raw), Note(code="wrong_scale", message=message))
@@ -93,10 +102,12 @@ class InputPlan:
         ledger.refuse_all(empty, Note(code="empty_sample", message="The sample has next to no counts. Leave it out."))
         return np.where(totals > 0, totals, 1)
 
-    def _check_unlogged(self, raw: Floats, basis: DenseOrSparse, ledger: Ledger) -> None:
+    def _check_unlogged(self, raw: Floats, values: DenseOrSparse, ledger: Ledger) -> None:
         """A panel's few genes may all be low, so what they suggest is confirmed on all the genes."""
-        for row in np.flatnonzero(looks_logged(raw, self._transform) & ~(raw < 0).any(axis=1)):
-            if looks_logged(dense(basis[[row]]), self._transform)[0]:
+        for row in np.flatnonzero(looks_logged(raw, self._transform)):
+            if (raw[row] < 0).any():
+                continue
+            if looks_logged(dense(self._basis.present(values[[row]])), self._transform)[0]:
                 message = f"The sample's units are wrong. {instead(ALREADY_LOGGED, self._transform)}"
                 ledger.refuse(row, Note(code="wrong_scale", message=message))
 

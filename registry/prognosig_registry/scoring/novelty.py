@@ -17,7 +17,7 @@ _SMALLEST_DIVISOR = 0.1
 _OTHER_PROTOCOL = Note(
     code="other_protocol",
     message="Its most abundant genes are in other proportions than in the training cells, as with another protocol "
-    "or a damaged cell. The accuracy on the card may not hold for it.",
+    "or depth, or a damaged cell. The accuracy on the card may not hold for it.",
 )
 
 

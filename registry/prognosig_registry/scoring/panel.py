@@ -83,7 +83,7 @@ class PanelChecker:
                     ledger.remark(row, note)
         if self._novelty:
             wide = np.zeros((len(panel), 0)) if inputs.wide is None else inputs.wide
-            self._novelty.check(wide, plan.wide.found, ledger)
+            self._novelty.check(wide, plan.wide_found, ledger)
         return panel
 
     def _coverage(self, mask: bytes) -> Coverage:

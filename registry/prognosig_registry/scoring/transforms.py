@@ -18,7 +18,9 @@ def logged(values: DenseOrSparse, name: TransformName, totals: Floats | None = N
         np.ones(values.shape[0]) if totals is None else (CELL_DEPTH if name == "log-cp10k" else TISSUE_DEPTH) / totals
     )
     if isinstance(values, np.ndarray):
-        return np.log2(values * factor[:, None] + 1)
+        scaled = values * factor[:, None]
+        scaled += 1
+        return np.log2(scaled, out=scaled)
     result = values.astype(np.float64)
     result.data = np.log2(result.data * np.repeat(factor, np.diff(result.indptr)) + 1)
     return result
