@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from prognosig_registry.bundle import Bundle, read_bundle
 from prognosig_registry.scoring.batches import from_sources
+from prognosig_registry.scoring.cases import with_cases
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.scoring.tabular import as_frame, column_types
 
@@ -69,7 +70,7 @@ def write_mlflow_model(bundle: Bundle, folder: Path, run_id: str) -> str:
     signature._is_signature_from_type_hint = True
     model = Model(artifact_path=folder.name, run_id=run_id, signature=signature)
     pyfunc.add_to_model(model, loader_module=__name__, data=BUNDLE_FOLDER)
-    digest = bundle.write(folder / BUNDLE_FOLDER)
+    digest = with_cases(bundle).write(folder / BUNDLE_FOLDER)
     model.save(folder / "MLmodel")
     # A comment, because an installer would fetch whatever package has this name from a public index.
     (folder / "requirements.txt").write_text(f"# Needs Prognosig {version('prognosig')} or later installed.\n")

@@ -58,6 +58,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
     assert sorted(path.name for path in files) == [
         "MLmodel",
         "card.json",
+        "cases.json",
         "fingerprints.json",
         "genes.csv",
         "kaplan_meier.png",

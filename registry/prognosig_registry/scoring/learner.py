@@ -16,6 +16,8 @@ class OnnxLearner:
         # The graphs are small: a thread pool would cost more than it saves, and spin between requests.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # Otherwise bytes that were checked as ONNX could be taken for the runtime's own format.
+        options.add_session_config_entry("session.load_model_format", "ONNX")
         try:
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base class.
