@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from prognosig_contracts.promotions import Promotion
 
 BareName = Annotated[str, Argument(metavar="NAME", help="A registered name.")]
-app = Typer(help="List, show, report on, promote and roll back registered models.", no_args_is_help=True)
+app = Typer(
+    help="List, show, report on, promote, roll back, export and import registered models.", no_args_is_help=True
+)
 
 
 @app.command("list")
@@ -29,7 +31,7 @@ def list_models(json: Json = False) -> None:
         print(catalog.summary().model_dump_json(indent=2))
         return
     rows = []
-    for version in (version for versions in catalog.by_name.values() for version in versions):
+    for version in catalog.versions:
         try:
             card = fetch(store, version).card
             evidence = card.validations[-1].evidence if card.adaptation and card.validations else card.evidence
@@ -122,6 +124,41 @@ def history(name: BareName, json: Json = False) -> None:
         print(f"[{', '.join(record.model_dump_json(indent=2) for record in records)}]")
     else:
         show("\n".join(map(describe_promotion, records)) or f"No version of {name} has been promoted.")
+
+
+@app.command()
+def export(
+    model: ModelName,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="A file or folder. Default: NAME-VERSION.prognosig.")
+    ] = None,
+    with_fingerprints: Annotated[
+        bool, Option("--with-fingerprints", help="Add the record by which `validate` knows the training patients.")
+    ] = False,
+    with_samples: Annotated[
+        bool, Option("--with-samples", help="Allow a learner that holds training samples' expression.")
+    ] = False,
+) -> None:
+    """Save a version as one file, with its validations and reports."""
+    from prognosig_registry.store.location import Store
+    from prognosig_registry.store.transfer import export_model
+
+    store = Store.from_environment()
+    print(export_model(store, model, output, with_fingerprints=with_fingerprints, with_samples=with_samples))
+
+
+@app.command("import")
+def import_file(
+    file: Annotated[Path, Argument(metavar="FILE", help="What `models export` wrote.")],
+    name: Annotated[str | None, Option(help="Register it under this name instead of its own.")] = None,
+    json: Json = False,
+) -> None:
+    """Check an exported model, and register it as a new version."""
+    from prognosig.cli.wording import show_card
+    from prognosig_registry.store.location import Store
+    from prognosig_registry.store.transfer import import_model
+
+    show_card(import_model(Store.from_environment(), file, name).card, json=json)
 
 
 @app.command()

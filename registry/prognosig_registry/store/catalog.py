@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -58,6 +58,21 @@ class Catalog:
             )
         known = [LATEST, *(alias for one in versions for alias in one.aliases), *(one.number for one in versions)]
         raise UnknownModelError(f"'{name}' has no version or alias '{selector[:120]}'. Use one of: {some(known, 20)}.")
+
+    @property
+    def versions(self) -> list[Version]:
+        return [version for versions in self.by_name.values() for version in versions]
+
+    def with_champion(self, champion: Version) -> "Catalog":
+        """The same versions, but for this one as its name's champion."""
+        others = [
+            replace(
+                one, aliases=tuple(alias for alias in one.aliases if alias != CHAMPION or one.name != champion.name)
+            )
+            for one in self.versions
+            if (one.name, one.number) != (champion.name, champion.number)
+        ]
+        return Catalog([*others, champion])
 
     @property
     def champions(self) -> list[Version]:

@@ -25,12 +25,12 @@ _ANYWAY = "To promote it anyway, give --force and --reason."
 
 
 def alias_for_new_version(card: ModelCard, catalog: Catalog) -> str | None:
-    if not _deserves_alias(card):
+    if not deserves_alias(card):
         return None
     return CHALLENGER if catalog.find(card.name) else CHAMPION
 
 
-def _deserves_alias(card: ModelCard) -> bool:
+def deserves_alias(card: ModelCard) -> bool:
     """Until it is validated, an adapted model takes its standing from its parent's evidence."""
     if card.adaptation and not card.validations:
         return card.adaptation.parent_evidence.beats_chance
@@ -67,7 +67,7 @@ def _candidate(catalog: Catalog, reference: str) -> Version:
 
 def _check_worthy(card: ModelCard, champion: ModelCard | None, compared: Sequence[SharedResult]) -> None:
     model = f"{card.name}@{card.version}"
-    if not _deserves_alias(card):
+    if not deserves_alias(card):
         tested = [one.evidence for one in card.validations] if card.adaptation else []
         failed = next((one for one in tested if not one.beats_chance), card.evidence)
         raise InputError(f"{model} does not beat chance: {failed.headline}. {_ANYWAY}")
