@@ -1,4 +1,4 @@
-"""The ASGI application: access, routing, errors and timing, in front of BentoML's own."""
+"""The ASGI application: access, limits, routing, errors and records, in front of BentoML's own."""
 
 import logging
 import time
@@ -11,9 +11,12 @@ from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from prognosig_contracts.errors import PrognosigError
-from prognosig_serving.access import check_access
-from prognosig_serving.metrics import request_timer
+from prognosig_serving.access import check_access, key_names
+from prognosig_serving.helper import HelperError
+from prognosig_serving.metrics import METRICS_ROUTE
 from prognosig_serving.problems import HttpError, problem_response
+from prognosig_serving.recorder import Recorder
+from prognosig_serving.visits import MAX_REQUESTS, Capacity, Visit, busy
 
 HEALTH_CHECKS = ("/livez", "/readyz")
 logger = logging.getLogger("bentoml.prognosig")
@@ -26,35 +29,54 @@ class Application:
     middleware, whose timeout timers are never cancelled and whose metrics label by raw path.
     """
 
-    def __init__(self, routes: Sequence[Route], bento: ASGIApp, keys: Sequence[bytes]) -> None:
-        self._routes, self._bento, self._keys = routes, bento, keys
+    def __init__(
+        self, routes: Sequence[Route], bento: ASGIApp, keys: Sequence[bytes], recorder: Recorder | None = None
+    ) -> None:
+        self._routes, self._bento, self._keys = routes, bento, key_names(keys)
+        self._recorder, self._capacity = recorder or Recorder(), Capacity()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "lifespan" or (scope["type"] == "http" and scope["path"] in HEALTH_CHECKS):
+        if scope["type"] == "lifespan":
             return await self._bento(scope, receive, send)
         if scope["type"] != "http":
             return await send({"type": "websocket.close"})
-        started, template = time.perf_counter(), "other"
-        response: Response
+        if scope["path"] in HEALTH_CHECKS and scope["method"] in ("GET", "HEAD"):
+            # These need no key, so BentoML is given nothing that the caller wrote.
+            return await self._bento({**scope, "headers": [], "query_string": b""}, receive, send)
+        started, capacity = time.perf_counter(), self._capacity
+        visit = scope["visit"] = Visit(time.time())
+        scope["capacity"] = capacity
+        capacity.requests += 1
         try:
-            check_access(scope, self._keys)
+            response = await self._answer(scope, receive, visit)
+            visit.status = response.status_code
+            await response(scope, receive, send)
+        finally:
+            capacity.requests -= 1
+            capacity.bytes -= visit.reserved
+            visit.seconds = time.perf_counter() - started
+            self._recorder.add(visit)
+
+    async def _answer(self, scope: Scope, receive: Receive, visit: Visit) -> Response:
+        try:
+            visit.key = check_access(scope, self._keys)
             route = self._route(scope)
-            template = route.path
-            response = await route.endpoint(Request(scope, receive))
+            visit.route = route.path
+            if route.path == METRICS_ROUTE:
+                self._recorder.flush()
+            elif self._capacity.requests > MAX_REQUESTS:
+                raise busy(f"{MAX_REQUESTS} requests")
+            return await route.endpoint(Request(scope, receive))
         except PrognosigError as error:
-            response = problem_response(error)
+            return _refusal(visit, error)
         except ClientDisconnect:
-            return
+            return _refusal(visit, HttpError(400, "disconnected", "The body was cut short. Send it again."))
         except Exception as error:
             # Where it happened, but not the message, which may quote a patient's values.
-            logger.error(
-                "%s in %s\n%s", type(error).__name__, template, "".join(traceback.format_tb(error.__traceback__))
-            )
-            response = problem_response(
-                HttpError(500, "internal_error", "Prognosig failed; its log says where. Please report it.")
-            )
-        await response(scope, receive, send)
-        request_timer(template, response.status_code).observe(time.perf_counter() - started)
+            where = error if isinstance(error, HelperError) else "".join(traceback.format_tb(error.__traceback__))
+            logger.error("%s in %s\n%s", type(error).__name__, visit.route, where)
+            message = "Prognosig failed; its log says where. Please report it."
+            return _refusal(visit, HttpError(500, "internal_error", message))
 
     def _route(self, scope: Scope) -> Route:
         for route in self._routes:
@@ -65,4 +87,11 @@ class Application:
             if match is Match.PARTIAL:
                 allowed = ", ".join(sorted(route.methods or ()))
                 raise HttpError(405, "method_not_allowed", f"{route.path} takes {allowed}.", {"Allow": allowed})
+        if scope["path"] in HEALTH_CHECKS:
+            raise HttpError(405, "method_not_allowed", "A health check takes GET, HEAD.", {"Allow": "GET, HEAD"})
         raise HttpError(404, "not_found", "There is no such route. /openapi.json lists them.")
+
+
+def _refusal(visit: Visit, error: PrognosigError) -> Response:
+    visit.cause = error.code
+    return problem_response(error)

@@ -1,78 +1,130 @@
-"""The models that one worker holds, kept in step with the registry."""
+"""The models that one worker holds, kept in step with their source."""
 
 import asyncio
 import logging
+import time
 from collections import OrderedDict
+from contextlib import suppress
 
-from prognosig_contracts.errors import PrognosigError, StoreError
+from prognosig_contracts.errors import BundleError, PrognosigError, StoreError
+from prognosig_registry.scoring.cases import tested_scorer
 from prognosig_registry.scoring.scorer import Scorer
-from prognosig_registry.store.cache import fetch
-from prognosig_registry.store.catalog import Catalog, Version, read_catalog
-from prognosig_registry.store.location import Store, is_created
+from prognosig_registry.store.catalog import Catalog, Version
+from prognosig_registry.store.location import Store
+from prognosig_serving.sources import ModelSource, Registry
 
-REFRESH_SECONDS = 2.0
+REFRESH_SECONDS, RETRY_SECONDS = 2.0, 10.0
+# How long a request waits for a registry that does not answer.
+PATIENCE_SECONDS = 10.0
 # Besides the champions, which always stay loaded.
 MAX_OTHER_VERSIONS = 16
 logger = logging.getLogger("bentoml.prognosig")
 
 
 class ModelPool:
-    """Its state changes only on the event loop; the store is read in threads."""
+    """Its state changes only on the event loop; the source is read in threads."""
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._catalog = Catalog([])
+    def __init__(self, source: Store | ModelSource) -> None:
+        self._source = Registry(source) if isinstance(source, Store) else source
+        self._catalog = self._source.last_served()
         self._loaded: OrderedDict[Version, Scorer] = OrderedDict()
-        self._unloadable: set[Version] = set()
-        self._reading = asyncio.Lock()
-        self._reads = 0
+        self._loading: dict[Version, asyncio.Task[None]] = {}
+        self._failed: dict[Version, tuple[float, type[PrognosigError], str]] = {}
+        self._reading, self._reads = asyncio.Lock(), 0
+        self._refreshes: set[asyncio.Task[None]] = set()
+        # The source's own champions, which differ from those served while one is rejected.
+        self._wanted: set[Version] = set()
+        self.outage: str | None = None
 
-    async def catalog(self) -> Catalog:
-        """As the registry is now. Requests that wait together share one reading."""
-        # The reading under way may have started before the change that this caller is after.
-        fresh_enough = self._reads + 1 + self._reading.locked()
-        async with self._reading:
-            if self._reads < fresh_enough:
-                try:
-                    if self._catalog.by_name and self._store.database and not is_created(self._store.database):
-                        raise StoreError(f"The model store at {self._store} has gone. Put it back, or restart.")
-                    self._catalog = await asyncio.to_thread(read_catalog, self._store)
-                finally:
-                    self._reads += 1
+    @property
+    def rejected_champions(self) -> int:
+        return len(self._wanted & self._failed.keys())
+
+    async def catalog(self, patience: float = PATIENCE_SECONDS) -> Catalog:
+        """What is served: up to date if the source answers in time, and otherwise as it was."""
+        if not self.outage:
+            self._refreshes.add(task := asyncio.create_task(self.refresh()))
+            task.add_done_callback(self._refreshes.discard)
+            if not (await asyncio.wait([task], timeout=patience))[0]:
+                self._report(f"The model store at {self._source} is slow to answer. Try again shortly.")
         return self._catalog
 
     async def get(self, reference: str) -> Scorer:
-        version = self._catalog.find(reference) or (await self.catalog()).resolve(reference)
-        return await self._load(version)
+        version = self._catalog.find(reference) or (await self.catalog()).find(reference)
+        if version is None and self.outage:
+            raise StoreError(f"That model is not among those last seen. {self.outage}")
+        return await self._load(version or self._catalog.resolve(reference))
 
     async def champions(self) -> list[Scorer]:
-        return [await self._load(version) for version in self._catalog.champions or (await self.catalog()).champions]
-
-    async def refresh(self) -> None:
-        """Loads new champions ahead of their first request. What is loaded keeps serving if the store is down."""
-        try:
-            champions = (await self.catalog()).champions
-        except PrognosigError as error:
-            logger.warning("%s", error)
-            return
-        for version in set(champions) - self._unloadable:
-            try:
-                await self._load(version)
-            except PrognosigError as error:
-                self._unloadable.add(version)
-                logger.warning("%s", error)
+        """Those that load: one damaged model must not stop the others from answering."""
+        scorers = []
+        for version in self._catalog.champions or (await self.catalog()).champions:
+            with suppress(PrognosigError):
+                scorers.append(await self._load(version))
+        return scorers
 
     async def follow(self) -> None:
         while True:
             await asyncio.sleep(REFRESH_SECONDS)
             await self.refresh()
 
+    async def refresh(self) -> None:
+        """Callers that wait together share one reading."""
+        # The reading under way may have started before the change that this caller is after.
+        fresh_enough = self._reads + 1 + self._reading.locked()
+        async with self._reading:
+            if self._reads >= fresh_enough:
+                return
+            try:
+                await self._adopt(await asyncio.to_thread(self._source.catalog))
+                self._report(None)
+            except Exception as error:  # Whatever a failing store raises, the polling must go on.
+                known = isinstance(error, PrognosigError)
+                self._report(str(error) if known else f"Reading {self._source} failed with {type(error).__name__}.")
+            finally:
+                self._reads += 1
+
+    def _report(self, outage: str | None) -> None:
+        if bool(outage) != bool(self.outage):
+            logger.warning("%s", outage or f"The model store at {self._source} answers again.")
+        self.outage = outage
+
+    async def _adopt(self, latest: Catalog) -> None:
+        """Requests see the new catalog only when its champions are loaded and tested."""
+        self._wanted, listed = set(latest.champions), set(latest.versions)
+        self._failed = {version: failure for version, failure in self._failed.items() if version in listed}
+        for champion in latest.champions:
+            try:
+                await self._load(champion)
+            except PrognosigError:
+                if last_good := self._catalog.find(champion.name):
+                    latest = latest.with_champion(last_good)
+        changed, self._catalog = latest.versions != self._catalog.versions, latest
+        if changed:
+            await asyncio.to_thread(self._source.remember, latest)
+
     async def _load(self, version: Version) -> Scorer:
-        if version in self._loaded:
-            self._loaded.move_to_end(version)
-            return self._loaded[version]
-        scorer = self._loaded[version] = await asyncio.to_thread(lambda: Scorer(fetch(self._store, version)))
-        champions = set(self._catalog.champions)
-        for stale in [other for other in self._loaded if other not in champions][:-MAX_OTHER_VERSIONS]:
-            del self._loaded[stale]
+        while (scorer := self._loaded.get(version)) is None:
+            if (failure := self._failed.get(version)) and time.monotonic() < failure[0]:
+                raise failure[1](failure[2])
+            if version not in self._loading:
+                self._loading[version] = asyncio.create_task(self._fetch(version))
+            await asyncio.shield(self._loading[version])
+        self._loaded.move_to_end(version)
         return scorer
+
+    async def _fetch(self, version: Version) -> None:
+        try:
+            self._loaded[version] = await asyncio.to_thread(lambda: tested_scorer(self._source.fetch(version)))
+            self._failed.pop(version, None)
+        except Exception as error:
+            cause = str(error) if isinstance(error, PrognosigError) else f"Loading failed with {type(error).__name__}."
+            if version not in self._failed:
+                logger.warning("%s@%s is rejected. %s", version.name, version.number, cause)
+            kind = StoreError if isinstance(error, StoreError) else BundleError
+            self._failed[version] = time.monotonic() + RETRY_SECONDS, kind, cause
+        finally:
+            del self._loading[version]
+        kept = self._wanted | set(self._catalog.champions)
+        for stale in [other for other in self._loaded if other not in kept][:-MAX_OTHER_VERSIONS]:
+            del self._loaded[stale]

@@ -1,31 +1,21 @@
-import asyncio
 import io
 import json
-import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from starlette.responses import PlainTextResponse
-from starlette.testclient import TestClient
 
 import prognosig
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_serving import bodies
-from prognosig_serving.app import Application
-from prognosig_serving.pool import ModelPool
 from prognosig_serving.routes import Routes
-from simulation import DRIVERS, as_samples, grade_model, patients, register
+from servers import client_of
+from simulation import DRIVERS, as_samples, patients
 
 NEW, CLINICAL = patients(5, seed=1)
 TABLE = NEW.join(CLINICAL)
 SAMPLES = as_samples(NEW, CLINICAL)
 PREDICT = "/v1/models/risk/predict"
-
-
-def client_of(store, keys=(), url="http://127.0.0.1", pool=None):
-    app = Application(Routes(pool or ModelPool(store)).table(), PlainTextResponse("up"), keys)
-    return TestClient(app, base_url=url)
 
 
 @pytest.fixture(scope="module")
@@ -173,19 +163,16 @@ def test_without_keys_only_localhost_is_answered(client, registered):
     )
 
 
-def test_the_pool_follows_the_registry_and_outlives_it(store):
-    pool = ModelPool(store)
-    client = client_of(store, pool=pool)
-    assert client.get("/v1/models/m").status_code == 404
-    register(store, grade_model(), "m")
-    register(store, grade_model(), "m")
-    assert client.get("/v1/models/m").json()["version"] == 1
-    prognosig.promote("m")
-    asyncio.run(pool.refresh())
-    shutil.rmtree(store.home / "bundles")
-    store.database.write_text("ruined" * 100)
-    asyncio.run(pool.refresh())
-    assert client.get("/v1/models/m").json()["version"] == 2
-    store.database.unlink()
-    asyncio.run(pool.refresh())
-    assert client.get("/v1/models/m").json()["version"] == 2
+def test_the_documents_examples_are_scored(client):
+    paths = client.get("/openapi.json").json()["paths"]
+    model = paths["/v1/models/{model}"]["get"]["parameters"][0]["example"]
+    for path in ("/v1/models/{model}/predict", "/v1/profile"):
+        example = paths[path]["post"]["requestBody"]["content"]["application/json"]["example"]
+        answer = client.post(path.format(model=model), json=example).json()
+        assert [one["status"] for one in answer.get("results", [answer])[0]["predictions"]] == ["ok"]
+
+
+def test_a_named_key_without_its_secret_stops_the_start(cli, monkeypatch):
+    monkeypatch.setenv("PROGNOSIG_API_KEYS", "ward:,lab:secret")
+    status, _, said = cli("serve")
+    assert (status, "no secret" in said) == (2, True)

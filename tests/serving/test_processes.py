@@ -15,7 +15,7 @@ import pytest
 import prognosig
 from prognosig_registry.store.location import Store
 from prognosig_serving.background import running
-from servers import mlflow_server
+from servers import client_of, mlflow_server
 from simulation import as_samples, grade_model, patients, register, risk_model
 
 pytestmark = pytest.mark.slow
@@ -54,7 +54,8 @@ def test_the_service_answers_on_loopback_follows_a_promotion_and_stops(store):
     ):
         processes = [one for one in psutil.Process().children(recursive=True) if "bentoml" in " ".join(one.cmdline())]
         assert len(processes) == 3
-        assert {link.laddr.ip for one in processes for link in one.net_connections()} == {"127.0.0.1"}
+        addresses = {"http://{}:{}".format(*link.laddr) for one in processes for link in one.net_connections()}
+        assert addresses == {url}
         assert {one.environ()["BENTOML_DO_NOT_TRACK"] for one in processes} == {"true"}
 
         def answer():
@@ -102,8 +103,10 @@ def test_an_mlflow_server_as_the_store(store, tmp_path, monkeypatch):
         assert register(Store.from_environment(), grade_model(), "m").aliases == ["champion"]
         monkeypatch.setenv("PROGNOSIG_HOME", str(tmp_path / "another machine"))
         assert prognosig.load("m").respond(NEW) == grade_model().respond(NEW)
+        card = client_of(Store.from_environment()).get("/v1/models/m").json()
     with pytest.raises(prognosig.PrognosigError, match="reachable"):
         prognosig.load("m")
+    assert client_of(Store.from_environment()).get("/v1/models/m").json() == card
 
 
 def test_mlflows_own_server_gives_the_same_scores(registered):
