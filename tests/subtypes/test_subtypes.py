@@ -5,13 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
 
 import prognosig
 from prognosig_contracts.errors import InputError
 from prognosig_contracts.recipe import make_recipe
+from prognosig_serving.app import Application
+from prognosig_serving.pool import ModelPool
+from prognosig_serving.routes import Routes
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
-from simulation import DRIVERS, GENES, SURVIVAL, cohort_of, fitted, patients, recipe_for, register
+from simulation import DRIVERS, GENES, SURVIVAL, as_samples, cohort_of, fitted, patients, recipe_for, register
 
 QUICK = {"ranks": 3, "runs": 4, "runs_after_fall": 2, "final_runs": 6, "fold_runs": 2, "simulations": 199, "folds": 3}
 FEATURES = [*GENES[:60], *(f"hsa-mir-{number}" for number in range(300, 330))]
@@ -39,7 +44,7 @@ def model():
     clinical.iloc[:4, [0, 2]] = None
     settings = QUICK | {"ranks": "2,3,4,5", "runs": 30, "final_runs": 35, "annotations": "side"}
     layers = [expression.iloc[:, :60], expression.iloc[:, 60:]]
-    return fitted("subtypes", layers, clinical, label="kind", **SURVIVAL, set=settings)
+    return fitted("subtypes", layers, clinical, label="kind", **SURVIVAL, set=settings, report=True)
 
 
 def table(name, of=None):
@@ -58,6 +63,21 @@ def test_it_finds_the_three_kinds_and_assigns_new_patients_one_at_a_time():
     assert set(table("metagenes")["layer"]) == {"protein-coding", "miRNA"}
     for markers in card.clusters.values():
         assert len({FEATURES.index(gene) % 6 for gene in markers} & {0, 1, 2}) == 1
+
+
+def test_the_report_holds_the_findings():
+    report = model().files["report.html"].decode()
+    assert all(title in report for title in ("Number of subtypes", "Survival by subtype", "Known labels", "Metagenes"))
+
+
+def test_it_answers_over_http(store):
+    register(store, model(), "kinds")
+    app = Application(Routes(ModelPool(store)).table(), PlainTextResponse("up"), ())
+    expression = tumours(3, seed=1)[0]
+    answer = TestClient(app, base_url="http://127.0.0.1").post(
+        "/v1/models/kinds/predict", json={"samples": as_samples(expression)}
+    )
+    assert sorted(one["label"] for one in answer.json()["predictions"]) == model().card.labels
 
 
 def test_outcomes_are_only_compared_with_the_subtypes_and_cost_no_sample():

@@ -27,7 +27,7 @@ def _blocks(order: Ints) -> list[Ints]:
 def rank_figure(curves: Mapping[str, Mapping[int, float]], chosen: int, together: Mapping[str, Floats]) -> Figure:
     """Each layer's cophenetic coefficient by rank, and its consensus at the chosen one."""
     with styled(max(7.5, 3 * len(together)), 6.5) as figure:
-        upper, lower = figure.subfigures(2, 1)
+        upper, lower = figure.subfigures(2, 1, squeeze=False).flat
         axes, ranks = upper.subplots(), list(next(iter(curves.values())))
         for (layer, curve), colour in zip(curves.items(), COLOURS, strict=False):
             axes.plot(ranks, list(curve.values()), marker=".", lw=1, color=colour, label=layer)
