@@ -57,6 +57,15 @@ class DecisionCurve(BaseModel):
     points: list[NetBenefit]
 
 
+class GroupCurve(BaseModel):
+    """What became of a risk group: Kaplan-Meier, or with a competing event one less the cumulative incidence."""
+
+    group: str
+    samples: int
+    years: list[float] = Field(description="Evenly spaced, up to the last horizon while 10 patients are at risk.")
+    event_free: list[float]
+
+
 class ClassResult(BaseModel):
     """`called` is this class's row of the confusion matrix, as the mean over the repeats."""
 
@@ -123,6 +132,7 @@ class Evidence(BaseModel):
     hazard_ratios: list[HazardRatio] = []
     calibration: list[Calibration] = []
     decision_curve: DecisionCurve | None = None
+    group_curves: list[GroupCurve] = []
     classes: dict[str, ClassResult] = {}
     subgroups: list[Subgroup] = []
     sites: list[Subgroup] = Field(default=[], description="Each scored by a model fitted to the other sites.")

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from prognosig_contracts.evidence import Calibration, DecisionCurve, NetBenefit
+from prognosig_contracts.evidence import Calibration, DecisionCurve, GroupCurve, NetBenefit
 from prognosig_contracts.tables import Flags, Floats, Ints
 from prognosig_training.cohort import Survival
 from prognosig_training.evaluation.calibration import calibration_curve
@@ -13,9 +13,11 @@ from prognosig_training.evaluation.held_out import HeldOut, Trial
 from prognosig_training.evaluation.intervals import Measured, estimates, mean, ratio
 from prognosig_training.evaluation.metrics import concordance, within_strata
 from prognosig_training.evaluation.risk_groups import group_tests, hazard_ratios, log_hazard_ratios
-from prognosig_training.stats.curves import censoring_curve
+from prognosig_training.stats.curves import censoring_curve, cumulative_incidence
 
 _THRESHOLDS = np.arange(2, 92, 2) / 100
+# Coarse, so that the card gives away no patient's own time.
+_CURVE_STEPS, _FEWEST_AT_RISK = 20, 10
 
 
 def survival_evidence(trial: Trial, outcome: Survival) -> dict[str, Any]:
@@ -30,6 +32,7 @@ def survival_evidence(trial: Trial, outcome: Survival) -> dict[str, Any]:
         "tests": group_tests(trial, outcome),
         "calibration": [_calibration(trial, outcome, at) for at in predicted],
         "decision_curve": _decision_curve(trial, outcome, main_horizon(predicted)) if predicted else None,
+        "group_curves": group_curves(trial, outcome) if predicted else [],
     }
 
 
@@ -45,6 +48,21 @@ def status_at(at: float, outcome: Survival) -> tuple[Flags, Floats]:
     known = ended | (outcome.years >= at)
     followed = censoring_curve(outcome.years, ~ended).before(np.minimum(outcome.years, at))
     return outcome.event & (outcome.years <= at), known / followed
+
+
+def group_curves(trial: Trial, outcome: Survival) -> list[GroupCurve]:
+    """Of the first repeat, as the report draws them."""
+    held_out, curves = trial.repeats[0], []
+    grid = (max(held_out.risks) * np.arange(_CURVE_STEPS + 1) / _CURVE_STEPS).round(6)
+    for code, group in enumerate(trial.group_names):
+        own = outcome[np.flatnonzero(held_out.groups == code)]
+        years = grid[[len(np.unique(own.patients[own.years >= at])) >= _FEWEST_AT_RISK for at in grid]]
+        if len(years) > 1:
+            competing = np.zeros_like(own.event) if own.competing is None else own.competing
+            times, incidence = cumulative_incidence(own.years, own.event, competing)
+            free = 1 - np.r_[0, incidence][times.searchsorted(years, side="right")]
+            curves.append(GroupCurve(group=group, samples=len(own.years), years=years, event_free=free.round(3)))
+    return curves
 
 
 def _metrics(repeat: HeldOut, outcome: Survival, trial: Trial) -> dict[str, Measured]:
