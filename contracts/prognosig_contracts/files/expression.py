@@ -21,7 +21,7 @@ from .orientation import Clues, Orientation
 from .probes import read_probes
 from .proteins import read_proteins
 from .single_cell import Assay, is_mtx
-from .sources import Source, files_in, is_folder, path_of
+from .sources import Source, Upload, files_in, is_folder, path_of
 
 _FILE_ENDINGS = re.compile(
     r"(?i)([._](gz|txt|tsv|csv|tab|out|xlsx?|parquet|counts?|htseq|rna_seq|(augmented_)?star_gene"
@@ -64,8 +64,9 @@ def folder_of_samples(source: Source) -> Path | None:
 
 
 def _read_one(source: Source, clues: Clues) -> Matrix:
+    file_name = source.name if isinstance(source, Upload) else (path_of(source) or Path()).name
     with open_data(source, "expr|count|matrix|tpm|fpkm|rna") as data:
-        return _read_grid(data, path_of(source), clues) if isinstance(data, Grid) else _read_assay(data, clues)
+        return _read_grid(data, file_name, clues) if isinstance(data, Grid) else _read_assay(data, clues)
 
 
 def _choose(source: str, names: Sequence[str], among: list[int], clues: Clues) -> tuple[list[int], list[str]]:
@@ -96,7 +97,7 @@ def _read_assay(assay: Assay, clues: Clues) -> Matrix:
     return Matrix(assay.samples, features, assay.load(keep), annotations, assay.name)
 
 
-def _read_grid(grid: Grid, path: Path | None, clues: Clues) -> Matrix:
+def _read_grid(grid: Grid, file_name: str, clues: Clues) -> Matrix:
     layout = find_layout(grid, clues)
     samples, positions, noted = layout.samples, layout.sample_positions, list(layout.annotations)
     if not samples or (len(grid.header) == 1 and not layout.genes):
@@ -112,7 +113,7 @@ def _read_grid(grid: Grid, path: Path | None, clues: Clues) -> Matrix:
         values = grid.numbers(positions, keep).T
         notes = [[cells[0] for cells in grid.text(positions, [row])] for row in noted]
         if len(samples) == 1 and is_named(samples[0], *MEASURE):
-            samples = [_FILE_ENDINGS.sub("", path.name) if path else "1"]
+            samples = [_FILE_ENDINGS.sub("", file_name) if file_name else "1"]
     else:
         values, notes = grid.numbers(keep, positions), grid.text(noted, positions)
     annotations = {layout.annotations[at]: tidy(cells, grid.mark) for at, cells in zip(noted, notes, strict=True)}

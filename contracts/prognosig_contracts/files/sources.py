@@ -47,10 +47,14 @@ _SIGNATURES = {
 
 @dataclass(frozen=True)
 class Upload:
-    """An HTTP body. Its format is told from the content, which is never taken for a path."""
+    """An HTTP body. Its format is told from the content, which is never taken for a path.
+
+    `name` is the sender's name for the file. It appears in messages, and names the sample of a one-sample file.
+    """
 
     content: bytes = field(repr=False)
     media_type: str
+    name: str = field(default="", repr=False)
 
 
 Source: TypeAlias = Union[str, Path, Upload, "DataFrame", "AnnData"]
@@ -103,7 +107,7 @@ def open_source(source: Source) -> Iterator[Opened]:
     with ExitStack() as stack:
         stream: BinaryIO
         if isinstance(source, Upload):
-            name, limits, stream = "the upload", UPLOAD_LIMITS, io.BytesIO(source.content)
+            name, limits, stream = source.name or "the upload", UPLOAD_LIMITS, io.BytesIO(source.content)
             limits.check(name, bytes=len(source.content))
         else:
             name, limits, stream = str(source), FILE_LIMITS, stack.enter_context(_open_file(source))
