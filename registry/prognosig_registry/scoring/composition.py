@@ -23,12 +23,19 @@ def tumour_column(columns: Mapping[str, Cells]) -> str | None:
 
 
 def composition(predictions: Sequence[Prediction], tumours: Cells, labels: Sequence[str]) -> "DataFrame":
+    import pandas as pd
+
+    header, rows = composition_table(predictions, tumours, labels)
+    return pd.DataFrame(rows, columns=header)
+
+
+def composition_table(
+    predictions: Sequence[Prediction], tumours: Cells, labels: Sequence[str]
+) -> tuple[list[str], list[list[object]]]:
     """One row a tumour. A type's share is of the cells that were scored, `unknown` ones too.
 
     `predominant` is the commonest label, which may be `unknown`. It names all that tie, and none if all were refused.
     """
-    import pandas as pd
-
     counts: dict[str, Counter[str | None]] = {}
     for tumour, prediction in zip(tumours, predictions, strict=True):
         counts.setdefault(tumour or _NO_TUMOUR, Counter())[prediction.get("label")] += 1
@@ -39,4 +46,4 @@ def composition(predictions: Sequence[Prediction], tumours: Cells, labels: Seque
         shares = [count / scored if scored else float("nan") for count in (most, *(own[kind] for kind in kinds))]
         rows.append([tumour, predominant, shares[0], own.total(), own[UNKNOWN], own[None], *shares[1:]])
     header = ["tumour", "predominant", "predominant_fraction", "cells", "unknown", "refused"]
-    return pd.DataFrame(rows, columns=[*header, *(f"share_{kind}" for kind in kinds)])
+    return [*header, *(f"share_{kind}" for kind in kinds)], rows

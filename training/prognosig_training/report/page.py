@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 
 from prognosig_contracts.errors import some
 from prognosig_contracts.evidence import Estimate
+from prognosig_contracts.glossary import metric_rows
 from prognosig_contracts.verdict import metric_title, validation_verdict, verdict
 from prognosig_registry.frozen import RiskHead
 from prognosig_registry.store.reports import REPORT
@@ -21,7 +22,6 @@ from prognosig_training.figures.forest import MOST_ROWS
 from prognosig_training.figures.style import as_png, as_svg, short
 from prognosig_training.report import on_paper
 from prognosig_training.report.heat_map import FEWEST_PATIENTS
-from prognosig_training.report.metrics import metric_rows
 from prognosig_training.report.plates import plates
 from prognosig_training.report.subject import Subject
 from prognosig_training.stats.curves import censoring_curve
