@@ -1,5 +1,7 @@
 """Runs a bundle's ONNX graph."""
 
+import numpy as np
+
 from prognosig_contracts.errors import BundleError
 from prognosig_contracts.tables import Floats
 from prognosig_contracts.telemetry import disable_telemetry
@@ -24,4 +26,6 @@ class OnnxLearner:
             raise BundleError(f"ONNX Runtime cannot load the model: {error}. Upgrade it, or train again.") from None
 
     def __call__(self, features: Floats) -> Floats:
-        return self._session.run([OUTPUT], {INPUT: features})[0]
+        # The runtime takes exponentials in pairs, and rounds a last odd one differently.
+        even = np.concatenate([features, features[-1:]]) if len(features) % 2 else features
+        return self._session.run([OUTPUT], {INPUT: even})[0][: len(features)]
