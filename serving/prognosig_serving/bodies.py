@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import io
+from collections.abc import Sequence
 
 from starlette.requests import ClientDisconnect, Request
 
@@ -10,7 +11,8 @@ from prognosig_contracts.errors import TooLargeError
 from prognosig_contracts.files import MEDIA_TYPES, Upload
 from prognosig_serving.problems import HttpError
 
-JSON = "application/json"
+JSON, FORM = "application/json", "multipart/form-data"
+_API_TYPES = (JSON, *sorted(MEDIA_TYPES))
 MAX_BODY_BYTES, BODY_SECONDS = 64 << 20, 120
 # Below this size, handing JSON to a thread would take longer than reading it.
 INLINE_BYTES = 32 << 10
@@ -18,13 +20,12 @@ INLINE_BYTES = 32 << 10
 _LEAST_RESERVED = 2 << 20
 
 
-async def read_body(request: Request) -> Upload:
+async def read_body(request: Request, accepted: Sequence[str] = _API_TYPES) -> Upload:
     scope = request.scope
     headers, visit = dict(scope["headers"]), scope["visit"]
     media_type = headers.get(b"content-type", b"").decode("latin-1").partition(";")[0].strip().lower()
-    if media_type != JSON and media_type not in MEDIA_TYPES:
-        accepted = ", ".join([JSON, *sorted(MEDIA_TYPES)])
-        raise HttpError(415, "unsupported_media_type", f"Set the Content-Type header to one of: {accepted}.")
+    if media_type not in accepted:
+        raise HttpError(415, "unsupported_media_type", f"Set the Content-Type header to one of: {', '.join(accepted)}.")
 
     def admit(size: int) -> None:
         if size > MAX_BODY_BYTES:

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from prognosig_contracts.files import Upload
-from prognosig_serving.bodies import INLINE_BYTES, JSON
+from prognosig_serving.bodies import FORM, INLINE_BYTES, JSON
 from prognosig_serving.helper import Helper
 from prognosig_serving.parsing import Parsed
 
@@ -30,7 +30,7 @@ _own = _PerThread()
 async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object) -> Parsed:
     if _is_small(body):
         return parser(body, *arguments)
-    if len(body.content) > LARGE_BYTES or body.content.startswith(_PACKED):
+    if len(body.content) > LARGE_BYTES or body.content.startswith(_PACKED) or body.media_type == FORM:
         return await _in_thread(body, lambda: _own.helper.call(parser, body, *arguments))
     return await _in_thread(body, lambda: parser(body, *arguments))
 

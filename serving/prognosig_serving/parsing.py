@@ -48,7 +48,13 @@ def parse_json(upload: Upload, shape: type[PredictRequest]) -> Parsed:
     return Parsed(from_samples(request.samples), request.explain, models)
 
 
-def parse_table(upload: Upload, needs: Sequence[Needs], genes_in: str | None) -> Parsed:
+def parse_table(
+    upload: Upload,
+    needs: Sequence[Needs],
+    genes_in: str | None,
+    others: Sequence[Upload] = (),
+    clinical: Upload | None = None,
+) -> Parsed:
     if genes_in not in (None, "rows", "columns"):
         raise InputError("The query parameter genes_in must be 'rows' or 'columns'.")
     if len({one.proteins for one in needs}) > 1:
@@ -57,7 +63,8 @@ def parse_table(upload: Upload, needs: Sequence[Needs], genes_in: str | None) ->
             proteins = is_fasta(opened)
         needs = [one for one in needs if one.proteins == proteins]
     batch = from_sources(
-        [upload],
+        [upload, *others],
+        clinical=clinical,
         genes=list(dict.fromkeys(gene for one in needs for gene in one.genes)),
         annotations=list(dict.fromkeys(name for one in needs for name in one.annotations)),
         genes_in="rows" if genes_in == "rows" else "columns" if genes_in else None,
