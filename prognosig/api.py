@@ -208,6 +208,24 @@ def history(name: str) -> list[Promotion]:
     return promotion.history(Store.from_environment(), name)
 
 
+def export_model(
+    model: str | Model, path: str | Path | None = None, *, with_fingerprints: bool = False, with_samples: bool = False
+) -> Path:
+    """Saves a version as one file. `path` is that file or its folder; by default, the working directory."""
+    from prognosig_registry.store import transfer
+
+    store, file = Store.from_environment(), Path(path).expanduser() if path else None
+    options = {"with_fingerprints": with_fingerprints, "with_samples": with_samples}
+    return transfer.export_model(store, _reference(model), file, **options)
+
+
+def import_model(path: str | Path, *, name: str | None = None) -> Model:
+    """Checks an exported model, and registers it as the next version of its name, or of `name`."""
+    from prognosig_registry.store import transfer
+
+    return Model(transfer.import_model(Store.from_environment(), Path(path).expanduser(), name))
+
+
 def _reference(model: str | Model) -> str:
     return f"{model.card.name}@{model.card.version}" if isinstance(model, Model) else model
 
