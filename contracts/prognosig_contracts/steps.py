@@ -80,7 +80,8 @@ def read_steps(path: Path, folder: Path | None = None) -> list[Step]:
 
 def _steps(entry: dict[str, Any], defaults: Mapping[str, Any], base: Path, path: Path) -> Iterator[Step]:
     """An entry with a list under it is a group, and its options are defaults for that list."""
-    if lists := [key for key in ("steps", "models") if key in entry]:
+    # An analysis may have an option called `models`.
+    if lists := [key for key in ("steps", "models") if key in entry and (key == "steps" or "analyze" not in entry)]:
         entries = entry.pop(lists[0])
         if len(lists) > 1 or not isinstance(entries, list) or not entries:
             raise InputError(f"In {path}, give either 'models' or 'steps', as a list with one entry for each.")

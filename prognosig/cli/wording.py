@@ -40,6 +40,9 @@ def describe_card(card: ModelCard) -> str:
 
 def describe_validation(evidence: Evidence) -> str:
     rows = [*_evidence_rows(evidence), *(("left out", f"{count:,}: {why}") for why, count in evidence.left_out.items())]
+    for one in evidence.yardsticks:
+        ratio = f"; hazard ratio {one.hazard_ratio.value:.2f}" if one.hazard_ratio else ""
+        rows.append((f"signature={one.name}", f"{one.estimate}{ratio}" if one.estimate else one.note))
     sentences = [validation_verdict(evidence, "this cohort"), *evidence.caveats]
     rows += [("verdict" * (not line), sentence) for line, sentence in enumerate(sentences)]
     return aligned(rows)

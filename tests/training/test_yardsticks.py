@@ -131,6 +131,9 @@ def test_ranks_over_cohorts(registered, signatures):
     assert list(result["ranks"]["mean_rank"]) == pytest.approx(sorted(stats.rankdata(-figures, axis=1).mean(axis=0)))
     assert result.summary["friedman_p"] == pytest.approx(stats.friedmanchisquare(*figures.T).pvalue)
     assert result["pairs"].query("first == 'true' and second == 'noise'")["wilcoxon_p"].item() == 0.25
+    ratios = prognosig.analyze.rank(models=[f"{card.name}@1" for card in cards], metric="hazard_ratio")["figures"]
+    assert list(ratios["cox"]) == [card.evidence.metrics["hazard_ratio"].value for card in cards]
+    assert (ratios["true"] > ratios["noise"]).all()
     with pytest.raises(PrognosigError, match="Leave one out"):
         prognosig.analyze.rank(models="site0@1,site0@1")
 

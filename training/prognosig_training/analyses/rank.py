@@ -5,6 +5,7 @@ Mean ranks of registered models' cross-validated figures, with Friedman's test a
 
 from collections import defaultdict
 from itertools import combinations
+from typing import Literal
 
 import pandas as pd
 from pydantic import Field
@@ -27,11 +28,12 @@ _FEWEST_FOR_SIGNIFICANCE = 6
 
 class Rank(Analysis):
     models: Names = Field(min_length=2, title="MODEL,MODEL", description="One for each cohort and method.")
+    metric: Literal["hazard_ratio"] | None = Field(default=None, description="Instead of the C-index or the AUC.")
 
     def run(self, progress: Progress) -> Result:
         store = Store.from_environment()
         cards = [load_bundle(store, model).card for model in self.models]
-        figures = _by_cohort(cards)
+        figures = _by_cohort(cards, self.metric)
         complete = figures.dropna(axis=1)
         if min(complete.shape) < 2:
             raise InputError(
@@ -51,7 +53,7 @@ class Rank(Analysis):
         return Result(tables, {"ranks": ranks_figure(ranks[table.index])}, summary, _remarks(cards, figures))
 
 
-def _by_cohort(cards: list[ModelCard]) -> pd.DataFrame:
+def _by_cohort(cards: list[ModelCard], metric: str | None) -> pd.DataFrame:
     """A cohort goes by the name of its first model, which also gives its yardsticks."""
     if len(metrics := {card.evidence.primary_metric for card in cards}) > 1 or None in metrics:
         raise InputError(f"The models are not all measured by one metric ({some(metrics)}). Rank each kind apart.")
@@ -61,13 +63,23 @@ def _by_cohort(cards: list[ModelCard]) -> pd.DataFrame:
     rows = {}
     for first, *others in cohorts.values():
         row = {
-            card.method: card.evidence.metrics[card.evidence.primary_metric or ""].value for card in (first, *others)
+            _contender(card, [first, *others]): card.evidence.metrics.get(metric or card.evidence.primary_metric or "")
+            for card in (first, *others)
         }
         if len(row) <= len(others):
             raise InputError(f"Two of the models fit one method to the cohort of {first.name}. Leave one out.")
-        yardsticks = {one.name: one.estimate and one.estimate.value for one in first.evidence.yardsticks}
-        rows[f"{first.name}@{first.version}"] = row | {name: one for name, one in yardsticks.items() if name not in row}
+        for one in first.evidence.yardsticks:
+            row.setdefault(one.name, one.hazard_ratio if metric else one.estimate)
+        rows[f"{first.name}@{first.version}"] = {name: one and one.value for name, one in row.items()}
     return pd.DataFrame(rows, dtype=float).T.dropna(axis=1, how="all")
+
+
+def _contender(card: ModelCard, cohort: list[ModelCard]) -> str:
+    """The method, with the settings that tell it from the cohort's other models of that method."""
+    alike = [one.settings for one in cohort if one.method == card.method]
+    shared = [key for key in card.settings if all(key in one for one in alike)]
+    differing = [key for key in shared if any(one[key] != card.settings[key] for one in alike)]
+    return " ".join([card.method, *(f"{key}={card.settings[key]}" for key in differing)])
 
 
 def _pairs(figures: pd.DataFrame) -> pd.DataFrame:

@@ -23,12 +23,8 @@ def refit(
 ) -> list[Floats]:
     """Each panel's output for the test rows. Panels that are `alike` share a penalty, tuned on the first few."""
     train, test = split
-    if features.batches is not None:
-        features = ComBat().fit(features[train]).transform(features)
-    scaler = Standardise().fit(features[train])
-    # A gene may be constant in one fold, and then says nothing.
-    scaler.spread_ = np.where(scaler.spread_ > 1e-9, scaler.spread_, np.inf)
-    known, held_out, own = scaler.transform(features[train]), scaler.transform(features[test]), outcome[train]
+    features = standardised_by(features, train)
+    known, held_out, own = features[train], features[test], outcome[train]
     if method.uses_ramps:
         return ramp_panels(known, own, held_out, panels, alike=alike)
     ridge = _ridge(known, own)
@@ -46,6 +42,25 @@ def refit(
             output = softmax(fit.slope * _class_scores(output, own) + fit.offsets, axis=1)
         outputs.append(output)
     return outputs
+
+
+def frozen_weights(features: Features, outcome: Survival) -> Floats:
+    """Of all the genes, standardised, in one ridge model of every sample. There must be no clinical terms."""
+    panel = np.arange(len(features.genes))
+    ridge = _ridge(standardised_by(features, np.arange(len(features))), outcome)
+    scores = ridge.fit(panel, ridge.best_penalty(panel))(
+        np.eye(len(panel) + 1, len(panel)), np.zeros((len(panel) + 1, 0))
+    )
+    return scores[:-1, 0] - scores[-1, 0]
+
+
+def standardised_by(features: Features, rows: Ints) -> Features:
+    if features.batches is not None:
+        features = ComBat().fit(features[rows]).transform(features)
+    scaler = Standardise().fit(features[rows])
+    # A gene may be constant in one fold, and then says nothing.
+    scaler.spread_ = np.where(scaler.spread_ > 1e-9, scaler.spread_, np.inf)
+    return scaler.transform(features)
 
 
 def _ridge(known: Features, outcome: Outcome) -> PanelRidge:

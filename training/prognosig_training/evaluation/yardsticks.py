@@ -1,24 +1,25 @@
 """Is the model better than clinical data alone, than random genes, than the signatures already known?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from joblib import delayed
 
-from prognosig_contracts.evidence import Yardstick
+from prognosig_contracts.evidence import Estimate, Yardstick
 from prognosig_contracts.genes import find_features
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.assembly.expression import MAX_MISSING_VALUES
-from prognosig_training.cohort import Cohort, Features
+from prognosig_training.cohort import Cohort, Features, Survival
 from prognosig_training.evaluation.held_out import blocks_among
-from prognosig_training.evaluation.intervals import Measured, estimate, mean_of
+from prognosig_training.evaluation.intervals import Measured, mean_of
 from prognosig_training.evaluation.metrics import measure
 from prognosig_training.evaluation.nested import Evaluation, gathered, in_threads
-from prognosig_training.evaluation.refitting import refit
-from prognosig_training.methods import Method
+from prognosig_training.evaluation.refitting import frozen_weights, refit
+from prognosig_training.evaluation.signatures import LEAST_COVERAGE, compared, grouped, high_against_low
+from prognosig_training.methods import Method, SurvivalMethod
 from prognosig_training.progress import Progress
-from prognosig_training.splits import evenly_spaced
+from prognosig_training.splits import Split, evenly_spaced
 from prognosig_training.stats.moments import moments
 
 _MOST_SAMPLES, _LARGEST_POOL = 6000, 5000
@@ -54,9 +55,9 @@ class Yardsticks:
         for name, genes in sets.items():
             found = np.array([one[0] for one in find_features(genes, self._cohort.raw.features) if one], dtype=np.intp)
             panels[name] = np.unique(found[self._usable[found]])
-        enough = [name for name, panel in panels.items() if len(panel) >= len(sets[name]) / 2]
-        clinical = self._cohort.features.clinical
-        measured = self._refitted([panels[name] for name in enough], clinical, "Known signatures") if enough else []
+        share = self._method.signature_coverage or LEAST_COVERAGE
+        enough = {name: panel for name, panel in panels.items() if len(panel) >= share * len(sets[name])}
+        refitted = dict(zip(enough, self._with_groups(list(enough.values())), strict=True)) if enough else {}
         results = []
         for name, panel in panels.items():
             fields: dict[str, Any] = {
@@ -66,12 +67,36 @@ class Yardsticks:
                 "genes_found": len(panel),
             }
             if name in enough:
-                results.append(self._compared(measured[enough.index(name)], **fields))
+                measured, ratio = refitted[name]
+                results.append(self._compared(measured, **fields, hazard_ratio=ratio, weights=self._weights(panel)))
             else:
-                results.append(
-                    Yardstick(**fields, result="not evaluable", note="The cohort has under half of its genes.")
-                )
+                note = f"The cohort has under {share:.0%} of its genes."
+                results.append(Yardstick(**fields, result="not evaluable", note=note))
         return results
+
+    def _with_groups(self, panels: Sequence[Ints]) -> Iterator[tuple[list[Measured], Estimate | None]]:
+        """For each panel, its figure on each repeat, and the hazard ratio of groups cut as the model's are."""
+        clinical, method, outcome = self._cohort.features.clinical, self._method, self._outcome
+        if not (isinstance(method, SurvivalMethod) and isinstance(outcome, Survival)):
+            yield from ((list(one), None) for one in self._refitted(panels, clinical, "Known signatures"))
+            return
+        # The training rows are scored too, for their cut-offs.
+        everyone = np.arange(len(self._rows))
+        widened = [[(train, everyone) for train, _ in splits] for splits in self._splits]
+        outputs = self._outputs([panels] * len(widened), clinical, "Known signatures", widened)
+        for own in zip(*outputs, strict=True):
+            repeats = [
+                grouped(scores, splits, blocks, method)
+                for scores, splits, blocks in zip(own, self._splits, self._blocks, strict=True)
+            ]
+            ratio = high_against_low(repeats, outcome, len(self._splits[0]), len(self._evaluation.trial.group_names))
+            yield [self._measure(one.output, at) for at, one in enumerate(repeats)], ratio
+
+    def _weights(self, panel: Ints) -> dict[str, float]:
+        if not isinstance(self._outcome, Survival) or self._cohort.terms:
+            return {}
+        weights = frozen_weights(self._features(panel, self._cohort.features.clinical), self._outcome)
+        return dict(zip(self._cohort.names(panel), weights.round(6).tolist(), strict=True))
 
     def random(self, seed: int) -> Yardstick:
         """The panels share out the repeats, and each is compared with the model on its own repeat's folds."""
@@ -119,38 +144,37 @@ class Yardsticks:
     def _by_repeat(
         self, panels: Sequence[Sequence[Ints]], clinical: Floats, description: str, *, alike: bool = False
     ) -> list[list[Measured]]:
+        return [
+            [self._measure(gathered(one, self._splits[repeat]), repeat) for one in own]
+            for repeat, own in enumerate(self._outputs(panels, clinical, description, self._splits, alike=alike))
+        ]
+
+    def _outputs(
+        self,
+        panels: Sequence[Sequence[Ints]],
+        clinical: Floats,
+        description: str,
+        repeats: Sequence[Sequence[Split]],
+        *,
+        alike: bool = False,
+    ) -> list[list[Sequence[Floats]]]:
+        """Repeats by panels by folds."""
         genes = np.unique(np.concatenate([panel for own in panels for panel in own]))
-        features = Features(self._cohort.transformed[:, genes], genes, clinical, self._cohort.features.batches)
-        features = features[self._rows]
+        features = self._features(genes, clinical)
         jobs = [
             delayed(refit)(
                 self._method, features, self._outcome, split, [genes.searchsorted(panel) for panel in own], alike=alike
             )
-            for own, splits in zip(panels, self._splits, strict=False)
+            for own, splits in zip(panels, repeats, strict=False)
             for split in splits
         ]
-        outputs, folds = in_threads(jobs, self._progress, description), len(self._splits[0])
-        return [
-            [
-                self._measure(gathered(one, self._splits[repeat]), repeat)
-                for one in zip(*outputs[repeat * folds : (repeat + 1) * folds], strict=True)
-            ]
-            for repeat in range(len(panels))
-        ]
+        outputs, folds = in_threads(jobs, self._progress, description), len(repeats[0])
+        return [list(zip(*outputs[first : first + folds], strict=True)) for first in range(0, len(jobs), folds)]
+
+    def _features(self, genes: Ints, clinical: Floats) -> Features:
+        return Features(self._cohort.transformed[:, genes], genes, clinical, self._cohort.features.batches)[self._rows]
 
     def _compared(self, measured: Sequence[Measured], note: str = "", **fields: Any) -> Yardstick:
-        patients, folds = self._outcome.patients, len(self._splits[0])
-        difference = estimate(
-            [model.less(one) for model, one in zip(self._model, measured, strict=False)], patients, folds
-        )
-        if difference is None:
-            return Yardstick(**fields, result="not evaluable", note=note)
         if len(self._rows) < len(self._cohort.features):
             note = f"{note} Fitted to {len(self._rows):,} of the samples, which favours the model.".strip()
-        return Yardstick(
-            **fields,
-            estimate=estimate(measured, patients, folds),
-            difference=difference,
-            result="better" if difference.lower > 0 else "worse" if difference.upper < 0 else "no clear difference",
-            note=note,
-        )
+        return compared(self._model, measured, self._outcome.patients, len(self._splits[0]), note=note, **fields)

@@ -21,6 +21,7 @@ from prognosig_training.assembly.patients import number_patients, patient_column
 from prognosig_training.assembly.roster import Roster, matching
 from prognosig_training.assembly.survival import endpoint_of
 from prognosig_training.evaluation.assess import assess
+from prognosig_training.evaluation.signatures import on_new_cohort
 from prognosig_training.export.bundle import now
 from prognosig_training.report.page import report_files
 from prognosig_training.report.subject import Subject
@@ -70,6 +71,7 @@ def run_validation(given: Mapping[str, Any], store: Store) -> Evidence:
         caveats.append(f"The model predicts {card.endpoint}, and is tested here on {endpoint}.")
     if refused := before - len(answers):
         caveats.append(f"The model refused {refused:,} of {before:,} samples, and the figures leave them out.")
+    evidence.yardsticks = on_new_cohort(card, scored, trial)
     counts = {"left_out": roster.dropped, "refused": refused, "training_samples": seen}
     evidence = evidence.model_copy(update={"caveats": caveats, **counts})
     checksum = _checksum(options, checksums, card)
