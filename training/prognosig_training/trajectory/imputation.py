@@ -27,7 +27,7 @@ class Diffusion:
 
     def __init__(self, values: DenseOrSparse, steps: int, seed: int) -> None:
         self._steps = steps
-        self._walk = _transitions(principal_components(values, _COMPONENTS, seed)) if steps else None
+        self._walk: DenseOrSparse = _transitions(principal_components(values, _COMPONENTS, seed)) if steps else None
 
     def imputed(self, values: DenseOrSparse) -> Floats:
         values = dense(values).astype(float)

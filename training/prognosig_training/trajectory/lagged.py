@@ -46,7 +46,7 @@ def lagged_correlations(ordered: Floats, threads: int | None = None) -> Lagged:
 
     def search(columns: Ints, real: type, paired: type) -> None:
         following = _spectra(followers[columns], piece, piece + lags - 1, size, real)
-        own_scales = scales[columns].astype(real)
+        own_scales: Reals = scales[columns].astype(real)
 
         def work(start: int, stop: int) -> None:
             products: NDArray[Any] = np.empty((side * side, size // 2 + 1), dtype=paired)
