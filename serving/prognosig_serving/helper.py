@@ -79,15 +79,14 @@ def serve(memory: int, seconds: float) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         with suppress(ValueError):  # A lower limit already holds.
             resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
-    replies = os.fdopen(os.dup(1), "wb")
+    jobs, replies = os.fdopen(0, "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    while sys.stdin.buffer.peek(1):
-        pickle.dump(_outcome(seconds), replies, pickle.HIGHEST_PROTOCOL)
+    while jobs.peek(1):
+        pickle.dump(_outcome(seconds, *pickle.load(jobs)), replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
 
 
-def _outcome(seconds: float) -> object:
-    function, arguments = pickle.load(sys.stdin.buffer)
+def _outcome(seconds: float, function: Callable[..., object], arguments: tuple[object, ...]) -> object:
     faulthandler.dump_traceback_later(seconds, exit=True)
     try:
         return function(*arguments)
