@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo test test-slow lint bench
+.PHONY: install demo test test-slow test-container lint bench
 
 install: .venv/installed
 
@@ -14,6 +14,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
+
+test-container: .venv/installed
+	scripts/check_container.sh
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

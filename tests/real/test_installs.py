@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -67,3 +68,16 @@ def test_the_containers_libraries_are_enough_to_serve_from_an_mlflow_server(whee
             for kind, body in bodies.items():
                 answer = client.post("/v1/models/grade/predict", content=body, headers={"Content-Type": kind}).json()
                 assert answer.get("predictions", answer) == grade_model().respond(new)["predictions"]
+
+
+def test_a_bento_builds_and_serves(wheel, registered, tmp_path):
+    shutil.copytree(wheel.parent, tmp_path / "project/dist")
+    for name in ("README.md", "deploy/bentofile.yaml"):
+        shutil.copy(ROOT / name, tmp_path / "project")
+    environment = os.environ | {"BENTOML_HOME": str(tmp_path / "bentoml"), "BENTOML_DO_NOT_TRACK": "true"}
+    subprocess.run([sys.executable, "-m", "bentoml", "build", tmp_path / "project"], env=environment, check=True)
+    assert list(tmp_path.glob(f"bentoml/bentos/prognosig/*/**/{wheel.name}"))
+    new = patients(3, seed=1)[0]
+    with running(["bentoml", "serve", "prognosig:latest"], environment) as url:
+        answer = httpx.post(f"{url}/v1/models/grade/predict", json={"samples": as_samples(new)}, trust_env=False)
+    assert answer.json()["predictions"] == grade_model().respond(new)["predictions"]

@@ -9,13 +9,17 @@ from prognosig_contracts.card import ModelCard
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.flavour import BUNDLE_FOLDER, VERSION_FILE, write_mlflow_model
 from prognosig_registry.store.cache import keep
-from prognosig_registry.store.catalog import DIGEST_TAG, read_catalog
+from prognosig_registry.store.catalog import CHAMPION, DIGEST_TAG, read_catalog
 from prognosig_registry.store.location import Store
 from prognosig_registry.store.promotion import alias_for_new_version
 from prognosig_registry.store.runs import evidence_metrics, log_values, open_run, quietly, staged
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+    from mlflow.entities.model_registry import ModelVersion
+
+# Holds the alias that a new version is due, until it has it.
+_UNFINISHED_TAG = "prognosig.unfinished"
 
 
 def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bundle:
@@ -24,6 +28,7 @@ def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bun
     with store.errors():
         client = store.client()
         with store.lock(), open_run(store, client, card.name, card.created) as run, ExitStack() as undo:
+            _finish_interrupted(store, client)
             _log_card(client, run.run_id, card)
             digest = _log_files(store, client, run.run_id, bundle, artifacts)
             alias = alias_for_new_version(card, read_catalog(store))
@@ -37,17 +42,35 @@ def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bun
                 run.run_id,
                 tags={
                     DIGEST_TAG: digest,
+                    _UNFINISHED_TAG: alias or "none",
                     "method": card.method,
                     "beats_chance": str(card.evidence.beats_chance).lower(),
                 },
                 description=f"{card.endpoint} from {len(card.genes)} genes; {card.evidence.headline}",
             )
-            registered_as = json.dumps({"model_name": card.name, "model_version": str(version.version)})
-            client.log_text(run.run_id, registered_as, f"model/{VERSION_FILE}")
-            if alias:
-                client.set_registered_model_alias(card.name, alias, version.version)
+            _finish(client, version, alias)
             undo.pop_all()
     return bundle.as_version(card.name, int(version.version), [alias] if alias else [])
+
+
+def _finish(client: "MlflowClient", version: "ModelVersion", alias: str | None) -> None:
+    if alias:
+        client.set_registered_model_alias(version.name, alias, version.version)
+    registered_as = json.dumps({"model_name": version.name, "model_version": str(version.version)})
+    client.log_text(version.run_id or "", registered_as, f"model/{VERSION_FILE}")
+    client.delete_model_version_tag(version.name, version.version, _UNFINISHED_TAG)
+
+
+def _finish_interrupted(store: Store, client: "MlflowClient") -> None:
+    """A process that was killed just after making its version left it whole, but without its alias."""
+    for version in client.search_model_versions(f"tags.`{_UNFINISHED_TAG}` LIKE '%'"):
+        alias, catalog = version.tags[_UNFINISHED_TAG], read_catalog(store)
+        taken = catalog.find(f"{version.name}@{alias}")
+        # A promotion since then has the last word.
+        stale = taken and (alias == CHAMPION or taken.number > int(version.version))
+        named = (found := catalog.find(f"{version.name}@{version.version}")) and found.aliases
+        # On a shared server it may be another account's, and is then not ours to finish.
+        quietly(_finish, client, version, None if alias == "none" or stale or named else alias)
 
 
 def _log_card(client: "MlflowClient", run_id: str, card: ModelCard) -> None:
