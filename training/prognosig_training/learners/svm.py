@@ -122,17 +122,3 @@ class RecursiveSvm(PanelSvm):
                 kept = np.argsort(-importance, kind="stable")[: max(size, len(panel.genes) // 2)]
                 panel, importance = machines.fit(expression, panel.genes[np.sort(kept)])
             yield panel
-
-
-class MarkerSvm(PanelSvm):
-    """The classes take turns to add their next best marker, ranked by a one-way ANOVA against the other classes."""
-
-    def panels(self, expression: Floats, labels: Labels, cost: float, sizes: Sequence[int]) -> Iterator[Panel]:
-        member = (labels.codes == np.unique(labels.codes)[:, None]).astype(float)
-        # A gene's covariance with membership, over its deviation, orders genes as the F statistic does.
-        strength = np.abs((member - member.mean(axis=1, keepdims=True)) @ expression) / (expression.std(axis=0) + 1e-9)
-        in_turn = np.argsort(-strength, axis=1, kind="stable").T.ravel()
-        ranked = in_turn[np.sort(np.unique(in_turn, return_index=True)[1])]
-        machines = Machines(labels, cost)
-        for size in sizes:
-            yield machines.fit(expression, np.sort(ranked[:size]))[0]
