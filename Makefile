@@ -25,7 +25,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	for name in kernels multiomic training serving reading accuracy platforms grade_stage secretome; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in kernels multiomic training serving reading accuracy platforms grade_stage secretome trajectory; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Prognosig needs Python 3.11 or later: make PYTHON=python3.12")'
