@@ -46,6 +46,8 @@ _GLOSSARY = {
     ),
     "plausible_coverage": ("Coverage of plausible labels", "How often they include the true label. The aim is 0.9."),
     "plausible_size": ("Number of plausible labels", "How many an answer has on average. Nearer 1 is more decisive."),
+    "called_unknown": ("Wrongly called unknown", "The share of the cells of trained classes that got no label."),
+    "accuracy_unknown_as_wrong": ("Accuracy, with unknown as wrong", "The share that got a label, and the right one."),
 }
 
 
