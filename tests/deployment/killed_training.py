@@ -14,7 +14,7 @@ from prognosig_training import job
 from simulation import DRIVERS, SURVIVAL, patients
 
 CALLS = ["create_run", "log_batch", "log_artifacts", "set_terminated", "create_registered_model"]
-CALLS += ["create_model_version", "set_registered_model_alias", "log_text"]
+CALLS += ["log_text", "set_registered_model_alias", "create_model_version"]
 STAGES = [
     (job, "assemble"),
     (job, "export"),
