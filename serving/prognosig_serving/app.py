@@ -14,6 +14,7 @@ from prognosig_contracts.errors import PrognosigError
 from prognosig_serving.access import check_access, key_names
 from prognosig_serving.helper import HelperError
 from prognosig_serving.metrics import METRICS_ROUTE
+from prognosig_serving.page.assets import OPEN_PATHS
 from prognosig_serving.problems import HttpError, problem_response
 from prognosig_serving.recorder import Recorder
 from prognosig_serving.visits import MAX_REQUESTS, Capacity, Visit, busy
@@ -59,7 +60,8 @@ class Application:
 
     async def _answer(self, scope: Scope, receive: Receive, visit: Visit) -> Response:
         try:
-            visit.key = check_access(scope, self._keys)
+            if not (self._keys and scope["path"] in OPEN_PATHS):
+                visit.key = check_access(scope, self._keys)
             route = self._route(scope)
             visit.route = route.path
             if route.path == METRICS_ROUTE:

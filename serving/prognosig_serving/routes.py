@@ -17,6 +17,7 @@ from prognosig_serving import lanes
 from prognosig_serving.bodies import JSON, read_body
 from prognosig_serving.metrics import METRICS_ROUTE, exposition
 from prognosig_serving.openapi import openapi_document
+from prognosig_serving.page.routes import PageRoutes
 from prognosig_serving.parsing import Needs, Parsed, parse_json, parse_table
 from prognosig_serving.pool import ModelPool
 
@@ -37,6 +38,7 @@ class Routes:
             Route("/v1/models/{model}", self.card),
             Route("/openapi.json", self.openapi),
             Route(METRICS_ROUTE, self.metrics),
+            *PageRoutes(self._pool).table(),
         ]
 
     async def predict(self, request: Request) -> Response:
