@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,9 @@ from threadpoolctl import threadpool_limits
 import prognosig
 from common import DATA, SCRATCH, median_seconds, print_table
 from prognosig_contracts.recipe import make_recipe
+from prognosig_contracts.tables import Flags
 from prognosig_training.assembly.cohort import assemble
+from prognosig_training.cells.unknown import fit_novelty
 from prognosig_training.cohort import Cohort
 from prognosig_training.methods import method_for
 from prognosig_training.splits import Split, fold_count, patient_folds
@@ -75,34 +78,45 @@ def accuracy() -> Iterator[list[str]]:
         cohort, pipeline = prepared(source, label, group)
         features, labels = cohort.features, cohort.outcome
         seeds, names = range(3 if group == "none" else 1), np.array(labels.names)
-        splits = [split for seed in seeds for split in patient_folds(labels, fold_count(None, labels), [seed, 0])]
+        repeats = [patient_folds(labels, fold_count(None, labels), [seed, 0]) for seed in seeds]
+        splits = [split for repeat in repeats for split in repeat]
         fits = (clone(pipeline).fit(features[train], labels[train]).predict(features[test]) for train, test in splits)
         ours = names[np.vstack(list(fits)).argmax(axis=1)]
         theirs = np.concatenate([one["labels"] for one in celltypist(source, label, cohort.raw.samples, splits)])
         truth = names[np.concatenate([labels.codes[test] for _, test in splits])]
+        strange = np.concatenate(
+            [
+                fit_novelty(cohort, labels, one, 0.5).unknown[np.concatenate([test for _, test in one])]
+                for one in repeats
+            ]
+        )
         scores = (accuracy_score, balanced_accuracy_score)
-        yield [title, *(f"{score(truth, theirs):.3f} / {score(truth, ours):.3f}" for score in scores)]
+        figures = [f"{score(truth, theirs):.3f} / {score(truth, ours):.3f}" for score in scores]
+        yield [title, *figures, f"{np.mean((ours == truth) & ~strange):.3f}"]
 
 
 def unknown() -> Iterator[list[str]]:
-    cells = anndata.read_h5ad(LUNG)
-    truth, drop_seq = cells.obs["cell_line"].to_numpy(str), (cells.obs["platform"] == "dropseq").to_numpy()
-    [theirs] = celltypist(LUNG, "cell_line", cells.obs_names, [(np.flatnonzero(drop_seq), np.flatnonzero(~drop_seq))])
-    runs = {"CellTypist": np.array(theirs["labels"])}
-    for seed in range(3):
-        model = prognosig.train("celltype", name="lung", expression=cells[drop_seq], label="cell_line", seed=seed)
-        runs[f"Prognosig, seed {seed}"] = model.predict(cells[~drop_seq])["label"].to_numpy()
-    known = np.isin(truth[~drop_seq], truth[drop_seq])
-    for name, labels in runs.items():
-        yield [
-            name,
-            f"{np.mean((labels == truth[~drop_seq])[known]):.1%}",
-            f"{np.mean(labels[~known] == 'unknown'):.1%}",
-        ]
+    lung, breast = anndata.read_h5ad(LUNG), anndata.read_h5ad(LINES)
+    drop_seq = (lung.obs["platform"] == "dropseq").to_numpy()
+    split = np.flatnonzero(drop_seq), np.flatnonzero(~drop_seq)
+    [theirs] = celltypist(LUNG, "cell_line", lung.obs_names, [split])
+    yield _recognised("Lung, Drop-seq to CEL-seq2: CellTypist", lung, drop_seq, np.array(theirs["labels"]))
+    withheld = (breast.obs["cell_line"].cat.codes % 5 == 0).to_numpy() | (np.arange(len(breast)) % 5 == 0)
+    runs = [(f"The same: Prognosig, seed {seed}", lung, drop_seq, seed) for seed in range(3)]
+    for title, cells, training, seed in [*runs, ("Breast, 7 of 31 lines withheld: Prognosig", breast, ~withheld, 0)]:
+        options = {"label": "cell_line", "seed": seed, "set": {"repeats": 1}}
+        model = prognosig.train("celltype", name="m", expression=cells[training], **options)
+        yield _recognised(title, cells, training, model.predict(cells[~training])["label"].to_numpy())
+
+
+def _recognised(title: str, cells: anndata.AnnData, training: Flags, labels: np.ndarray) -> list[str]:
+    truth = cells.obs["cell_line"].to_numpy(str)
+    known = np.isin(truth[~training], truth[training])
+    return [title, f"{np.mean((labels == truth[~training])[known]):.1%}", f"{np.mean(labels[~known] == 'unknown'):.1%}"]
 
 
 def lasso() -> Iterator[list[str]]:
-    """Both sides get one thread and the same 100 penalties. Genes are compared with glmnet run to convergence."""
+    """CPU time on one thread, for the same 100 penalties. Genes are compared with glmnet run to convergence."""
     for source, label, step in [(TUMOUR, "group6", 1), (LUNG, "cell_line", 2)]:
         cohort, _ = prepared(source, label)
         rows = np.arange(0, len(cohort.features), step)
@@ -113,7 +127,10 @@ def lasso() -> Iterator[list[str]]:
         np.savetxt(SCRATCH / "y.txt", codes)
         np.savetxt(SCRATCH / "penalties.txt", penalties)
         with threadpool_limits(1):
-            seconds, fits = median_seconds(lambda given=(x, codes, penalties): list(lasso_path(*given)), 3)
+            list(lasso_path(x, codes, penalties[:2]))
+            start = time.process_time()
+            fits = list(lasso_path(x, codes, penalties))
+            seconds = time.process_time() - start
         theirs, _ = (
             float(subprocess.check_output(["Rscript", PEERS / "lasso.R", SCRATCH, one])) for one in ("1e-7", "1e-11")
         )
@@ -175,8 +192,8 @@ def _times(theirs: float, ours: float, unit: str) -> str:
 
 
 TABLES = {
-    accuracy: ["Task (CellTypist / Prognosig)", "Accuracy", "Balanced accuracy"],
-    unknown: ["Drop-seq to CEL-seq2", "Known lines right", "Unseen lines unknown"],
+    accuracy: ["Task (CellTypist / Prognosig)", "Accuracy", "Balanced accuracy", "Accuracy, `unknown` as wrong"],
+    unknown: ["Cell lines", "Known lines right", "Unseen lines unknown"],
     lasso: ["Lasso path", "glmnet / Prognosig", "Largest gap in objective", "Same genes"],
     speed: ["31 breast lines", "CellTypist / Prognosig", "Accuracy"],
 }

@@ -23,7 +23,7 @@ def allowing_for_donors(evidence: Evidence, outputs: Floats, labels: Labels, fol
         name: _recall(hits[:, labels.codes == code] * 1.0, labels.patients[labels.codes == code], folds)
         for code, name in enumerate(labels.names)
     }
-    # Zou and Donner's way to combine intervals. It takes the classes as independent, which the shared one does not.
+    # Margins add in squares if the classes are independent; the shared interval allows for their not being so.
     shared, known = evidence.metrics["balanced_accuracy"], [one for one in recalls.values() if one]
     lower = shared.value - np.linalg.norm([one.value - one.lower for one in known]) / len(recalls)
     upper = shared.value + np.linalg.norm([one.upper - one.value for one in known]) / len(recalls)

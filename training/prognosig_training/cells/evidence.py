@@ -57,19 +57,22 @@ def with_unknown(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: L
     if len(cohort.raw.features) < FEWEST_GENES or cohort.transform.layers:
         caveat = f"Every cell gets a label: telling an unknown one takes {FEWEST_GENES} genes or more, in one layer."
         return draft.with_evidence(caveats=[*evidence.caveats, caveat])
-    novelty, unknown = fit_novelty(cohort, labels, splits, share)
+    fit = fit_novelty(cohort, labels, splits, share)
     # Held out with its only donor, a class is rightly unknown.
     good = donors_by_class(labels)[labels.codes] > 1
-    right = (evaluation.outputs[0].argmax(axis=1) == labels.codes) & ~unknown
+    right = (evaluation.outputs[0].argmax(axis=1) == labels.codes) & ~fit.unknown
     measured = {
-        "called_unknown": ratio((unknown & good).astype(float), good.astype(float)),
+        "called_unknown": ratio((fit.unknown & good).astype(float), good.astype(float)),
         "accuracy_unknown_as_wrong": ratio(1.0 * right, np.ones(len(right))),
     }
     caveats = evidence.caveats
     if (rate := measured["called_unknown"].value) > _MANY_UNKNOWN:
         caveats = [*caveats, f"It calls {rate:.0%} of held-out cells of its own classes unknown."]
+    if fit.share < share / 2:
+        caveats = [*caveats, "Its classes vary so much that a cell of another type will seldom be called unknown."]
+    draft = draft.with_card(tuned=draft.bundle.card.tuned | {"unknown_below": fit.share})
     metrics = evidence.metrics | estimates([measured], labels.patients, len(splits))
-    profile = draft.bundle.scoring.profile.model_copy(update={"novelty": novelty})
+    profile = draft.bundle.scoring.profile.model_copy(update={"novelty": fit.novelty})
     return draft.with_scoring(profile=profile).with_evidence(metrics=metrics, caveats=caveats)
 
 

@@ -16,8 +16,8 @@ from prognosig_training.stats.anova import class_sums
 
 FEWEST_GENES = 50
 _WIDE, _ABUNDANT = 2000, 200
-# However varied the training cells are, the limits turn away or remark on no more than this share of them.
-_MOST_FLAGGED = 0.05
+# However varied the training cells are, the limits turn away, and remark on, no more than these shares of them.
+_MOST_UNKNOWN, _MOST_REMARKED = 0.01, 0.05
 _AGREEMENT_MARGIN = 0.2
 _LEAST_USUAL = 0.05
 _CHUNK = 2000
@@ -53,11 +53,17 @@ def _reference(values: DenseOrSparse, codes: Ints, rows: Ints) -> Reference:
     return Reference(genes, len(abundant), classes, means[:, genes])
 
 
-def fit_novelty(cohort: Cohort, labels: Labels, splits: Sequence[Split], share: float) -> tuple[Novelty, Flags]:
-    """The frozen test, and which cells fail it when held out of the profiles and the limits alike.
+@dataclass(frozen=True)
+class FittedNovelty:
+    """`unknown` marks the cells that fail when held out. `share` is the one in force, perhaps lowered."""
 
-    A cell is unknown below `share` of what each class's own held-out cells usually reach.
-    """
+    novelty: Novelty
+    unknown: Flags
+    share: float
+
+
+def fit_novelty(cohort: Cohort, labels: Labels, splits: Sequence[Split], share: float) -> FittedNovelty:
+    """A cell is unknown below `share` of what each class's own held-out cells usually reach."""
     values, codes, everyone = cohort.transformed, labels.codes, np.arange(len(labels.codes))
     whole, held_out = _reference(values, codes, everyone), np.empty((3, len(codes), len(labels.names)))
     for train, test in splits:
@@ -67,8 +73,8 @@ def fit_novelty(cohort: Cohort, labels: Labels, splits: Sequence[Split], share: 
     for_limits[:, alone] = whole.compare(values, alone, len(labels.names))
     unknown = np.zeros(len(codes), dtype=bool)
     for train, test in splits:
-        unknown[test] = _standing(held_out[:, test], _limits(for_limits[:, train], codes[train], share)) < 1
-    correlation, likeness = _limits(for_limits, codes, share)
+        unknown[test] = _standing(held_out[:, test], _limits(for_limits[:, train], codes[train], share)[0]) < 1
+    (correlation, likeness), share = _limits(for_limits, codes, share)
     agreement = for_limits[2, :, 0]
     novelty = Novelty(
         genes=cohort.names(whole.genes),
@@ -77,19 +83,20 @@ def fit_novelty(cohort: Cohort, labels: Labels, splits: Sequence[Split], share: 
         centroids=whole.centroids.tolist(),
         least_likeness=likeness.tolist(),
         least_correlation=correlation.tolist(),
-        least_agreement=min(np.median(agreement) - _AGREEMENT_MARGIN, np.quantile(agreement, _MOST_FLAGGED)),
+        least_agreement=min(np.median(agreement) - _AGREEMENT_MARGIN, np.quantile(agreement, _MOST_REMARKED)),
     )
-    return novelty, unknown
+    return FittedNovelty(novelty, unknown, share)
 
 
-def _limits(measures: Floats, codes: Ints, share: float) -> Floats:
-    """The least correlation and likeness of each class."""
+def _limits(measures: Floats, codes: Ints, share: float) -> tuple[Floats, float]:
+    """The least correlation and likeness of each class, and what share they are of the usual."""
     usual = np.full((2, measures.shape[2]), _LEAST_USUAL)
     for code in np.unique(codes):
         own = measures[:2, codes == code, code]
         if (own := own[:, ~np.isnan(own[0])]).size:
             usual[:, code] = np.maximum(np.median(own, axis=1), _LEAST_USUAL)
-    return usual * np.clip(np.quantile(_standing(measures, usual), _MOST_FLAGGED), 1e-6, share)
+    share = float(np.clip(np.quantile(_standing(measures, usual), _MOST_UNKNOWN), 1e-6, share))
+    return usual * share, share
 
 
 def _standing(measures: Floats, limits: Floats) -> Floats:
