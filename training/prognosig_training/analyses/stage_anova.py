@@ -60,7 +60,7 @@ class StageAnova(CohortAnalysis):
             raise InputError("None of the genes varies between these patients. Check --genes and --where.")
         scores = np.nan_to_num((values[:, genes] - summary.mean[genes]) / summary.deviation[genes])
         scores = np.c_[scores.mean(axis=1), scores]
-        groups = {stages.names[code]: scores[stage_of == code] for code in present.tolist()}
+        groups = {stages.names[code]: scores[stage_of == code] for code in map(int, present)}
         test = f_oneway(*groups.values())
         between = sum(len(own) * own.mean(axis=0) ** 2 for own in groups.values())
         explained = between / (scores**2).sum(axis=0)
