@@ -60,13 +60,13 @@ class StageAnova(CohortAnalysis):
             raise InputError("None of the genes varies between these patients. Check --genes and --where.")
         scores = np.nan_to_num((values[:, genes] - summary.mean[genes]) / summary.deviation[genes])
         scores = np.c_[scores.mean(axis=1), scores]
-        groups = {stages.names[code]: scores[stage_of == code] for code in map(int, present)}
+        groups = {stages.names[code]: scores[stage_of == code] for code in present}
         test = f_oneway(*groups.values())
         between = sum(len(own) * own.mean(axis=0) ** 2 for own in groups.values())
         explained = between / (scores**2).sum(axis=0)
         by_gene = pd.DataFrame(
             {
-                "gene": [matrix.features[gene] for gene in genes],
+                "gene": [matrix.features[gene] for gene in genes.tolist()],
                 "f_statistic": test.statistic[1:],
                 "p_value": test.pvalue[1:],
                 "q_value": false_discovery_control(test.pvalue[1:]),
