@@ -43,7 +43,7 @@ def run_demo() -> None:
     command = shlex.quote(str(program)) if program.exists() else "prognosig"
     show(
         f"\nThe service has stopped. The models stay in {Store.from_environment().home}. To keep things running:\n"
-        f"  {command} serve    # the service, at http://127.0.0.1:3000\n"
+        f"  {command} serve    # the service, with a page at http://127.0.0.1:3000/app\n"
         f"  {command} ui       # the MLflow UI, at http://127.0.0.1:5000\n"
         "Then try:\n"
         f"  curl -H 'Content-Type: text/csv' --data-binary @{shlex.quote(str(DATA / 'new_patients.csv'))} "
