@@ -72,10 +72,10 @@ def test_the_containers_libraries_are_enough_to_serve_from_an_mlflow_server(whee
 
 def test_a_bento_builds_and_serves(wheel, registered, tmp_path):
     shutil.copytree(wheel.parent, tmp_path / "project/dist")
-    for name in ("README.md", "deploy/bentofile.yaml"):
+    for name in ("README.md", "bentofile.yaml"):
         shutil.copy(ROOT / name, tmp_path / "project")
     environment = os.environ | {"BENTOML_HOME": str(tmp_path / "bentoml"), "BENTOML_DO_NOT_TRACK": "true"}
-    subprocess.run([sys.executable, "-m", "bentoml", "build", tmp_path / "project"], env=environment, check=True)
+    subprocess.run([sys.executable, "-m", "bentoml", "build"], cwd=tmp_path / "project", env=environment, check=True)
     assert list(tmp_path.glob(f"bentoml/bentos/prognosig/*/**/{wheel.name}"))
     new = patients(3, seed=1)[0]
     with running(["bentoml", "serve", "prognosig:latest"], environment) as url:

@@ -1,4 +1,4 @@
-# From the project's folder: python -m build --wheel && bentoml build -f deploy/bentofile.yaml .
+# From the project's folder: python -m build --wheel && bentoml build
 service: prognosig_serving.service:Prognosig
 include: [README.md]
 python:
