@@ -168,10 +168,17 @@ def test_a_bad_ranking_is_explained(tmp_path, rows, settings, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("course", "least"), [("trapnell2014-myoblast", 0.46), ("chu2016-endoderm", 0.90)])
-def test_wanderlust_follows_collection_time(trajectory, shared, course, least):
+@pytest.mark.parametrize(
+    ("course", "options", "least"),
+    [
+        ("trapnell2014-myoblast", {"start": "hours=0"}, 0.46),
+        ("chu2016-endoderm", {"start": "hours=0"}, 0.90),
+        ("chu2016-endoderm", {"early": "POU5F1,NANOG,SOX2", "late": "SOX17,GATA6,GATA4,EOMES"}, 0.90),
+    ],
+)
+def test_wanderlust_follows_collection_time(trajectory, shared, course, options, least):
     path = shared / "data/singlecell" / course / "cells.h5ad"
-    found = trajectory(path, start="hours=0")["cells"]
+    found = trajectory(path, **options)["cells"]
     hours = anndata.read_h5ad(path).obs["hours"][found["cell"]]
     assert spearmanr(found["pseudotime"], hours.astype(float)).statistic >= least
 

@@ -21,7 +21,7 @@ from prognosig_training.trajectory.course import Course, compute
 from prognosig_training.trajectory.options import TrajectoryOptions
 
 # Raise it when the same cells and options would give another result.
-_REVISION = 1
+_REVISION = 2
 
 
 def course_of(cells: CohortAnalysis, options: TrajectoryOptions, seed: int, progress: Progress) -> Course:

@@ -31,8 +31,8 @@ def pseudotime(
         markers = _found([options.marker or "VIM"], cells, "marker", "a gene that rises along the process").tolist()[:1]
         time = diffusion.imputed(cells.values[:, markers])[:, 0]
     else:
+        # Cells are compared by angle: otherwise those in which more was detected lie further from all the others.
         if options.start and not options.early:
-            # By angle: otherwise cells in which more genes were detected lie further from all the others.
             space = principal_components(normalize(imputed), _COMPONENTS, seed)
             earliness = np.zeros(len(space))
         else:
@@ -40,8 +40,9 @@ def pseudotime(
             if both := set(early) & set(late):
                 raise InputError(f"{cells.features[both.pop()]} is both an early and a late marker. Keep it in one.")
             markers = early + late
-            space = diffusion.imputed(cells.values[:, markers])
-            earliness = space[:, : len(early)].mean(axis=1) - space[:, len(early) :].mean(axis=1)
+            levels = diffusion.imputed(cells.values[:, markers])
+            earliness = levels[:, : len(early)].mean(axis=1) - levels[:, len(early) :].mean(axis=1)
+            space = normalize(levels)
         time = wanderlust(space, _starts(space, earliness, roster, options.start), seed)
     if len(np.unique(time.round(9))) < 3:
         raise InputError("The pseudotime has under three distinct values. Order the cells by another marker or column.")
