@@ -2,5 +2,5 @@
 service: prognosig_serving.service:Prognosig
 include: [README.md]
 python:
-  wheels: [dist/*.whl]
+  wheels: [dist/prognosig-0.1.0-py3-none-any.whl]
   lock_packages: false
