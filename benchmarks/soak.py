@@ -1,5 +1,6 @@
 """A worker's memory under a paced mix of requests, promotions and refusals: `soak.py [SECONDS] [REQUESTS_A_SECOND]`."""
 
+import io
 import itertools
 import json
 import sys
@@ -45,13 +46,17 @@ def request(number: int, records: list[dict[str, float]], tables: list[bytes]) -
         5: (PREDICT, JSON, b'{"samples": [{"expression": {}}]}', 200),
         6: (PREDICT, "text/csv", tables[0], 200),
         7: (PREDICT, "application/x-parquet", tables[1], 200),
+        8: (PREDICT, "application/vnd.apache.arrow.file", tables[2], 200),
+        9: (PREDICT, "text/csv", tables[0][:-1] + b"x\n", 422),
     }
     return rare.get(number % 200, (PREDICT, JSON, body, 200))
 
 
 def soak(seconds: float, rate: float) -> None:
     expression = trained()
-    records, tables = expression.to_dict("records"), [expression.to_csv().encode(), expression.to_parquet()]
+    expression.reset_index(names="sample").to_feather(arrow := io.BytesIO())
+    records = expression.to_dict("records")
+    tables = [expression.to_csv().encode(), expression.to_parquet(), arrow.getvalue()]
     rows, memory, done = [], [], Counter[str]()
     with running(["prognosig", "serve"]) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
         processes, started = psutil.Process().children, time.monotonic()

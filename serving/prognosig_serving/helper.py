@@ -5,6 +5,7 @@ The pipe carries pickles between our own two processes; a request's body crosses
 """
 
 import faulthandler
+import gc
 import os
 import pickle
 import signal
@@ -50,9 +51,13 @@ class Helper:
                 f"The body could not be read within {MAX_MEMORY_BYTES >> 20:,} MiB and {MAX_SECONDS} seconds. "
                 "Send fewer samples at a time, or export the file again."
             ) from None
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        try:
+            if isinstance(outcome, Exception):
+                raise outcome
+            return outcome
+        finally:
+            # An error that this frame kept would make a cycle, and that would keep the body.
+            del outcome
 
 
 def _start() -> "subprocess.Popen[bytes]":
@@ -84,6 +89,9 @@ def serve(memory: int, seconds: float) -> None:
     while jobs.peek(1):
         pickle.dump(_outcome(seconds, *pickle.load(jobs)), replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
+        # Arrow's Parquet reader leaves a cycle that holds the whole body. Freezing keeps the next collection short.
+        gc.collect()
+        gc.freeze()
 
 
 def _outcome(seconds: float, function: Callable[..., object], arguments: tuple[object, ...]) -> object:

@@ -2,12 +2,14 @@ import asyncio
 import gzip
 import io
 import json
+import os
 import sys
 import threading
 import time
 
 import httpx
 import numpy as np
+import psutil
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
@@ -114,6 +116,16 @@ def test_parquet_whose_footer_lies_meets_the_limit_on_memory(monkeypatch):
         own.call(parse_table, Upload(lying, "application/x-parquet"), needs, None)
     sound = own.call(parse_table, Upload(NEW.to_parquet(), "application/x-parquet"), needs, None)
     assert list(sound.batch[0].samples) == list(NEW.index)
+
+
+def test_the_helper_keeps_no_body():
+    own, needs = Helper(), [Needs(["AURKA"], [], False)]
+    table = NEW.assign(padding=["x" * (4 << 20), ""]).to_parquet(compression=None)
+    memory = []
+    for _ in range(12):
+        own.call(parse_table, Upload(table, "application/x-parquet"), needs, None)
+        memory.append(psutil.Process(own.call(os.getpid)).memory_info().rss)
+    assert memory[-1] - memory[3] < 2 * len(table)
 
 
 def test_the_helper_is_replaced_when_it_takes_too_long_and_quotes_no_values(monkeypatch):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import InputError, PrognosigError, StoreError
 from prognosig_contracts.promotions import Promotion, SharedResult
+from prognosig_registry.scoring.cases import tested_scorer
 from prognosig_registry.store.cache import fetch
 from prognosig_registry.store.catalog import CHALLENGER, CHAMPION, LATEST, Catalog, Version, read_catalog
 from prognosig_registry.store.comparison import shared_results
@@ -47,7 +48,7 @@ def promote(store: Store, reference: str, *, force: bool = False, reason: str | 
         with store.lock():
             catalog = read_catalog(store)
             version = _candidate(catalog, reference)
-            card, champion = fetch(store, version).card, catalog.find(version.name)
+            card, champion = tested_scorer(fetch(store, version)).card, catalog.find(version.name)
             reigning = _card_of(store, champion) if champion and champion != version else None
             compared = shared_results(card, reigning) if reigning else []
             if not force:
@@ -98,7 +99,7 @@ def rollback(store: Store, name: str, *, reason: str | None = None) -> Promotion
                 )
             version = catalog.resolve(f"{name}@{standing[-1].replaced}")
             # A version that no longer loads must not take over.
-            fetch(store, version)
+            tested_scorer(fetch(store, version))
             record = _crown(client, version, champion, action="rollback", reason=reason)
             if standing[-1].was_challenger and not catalog.find(f"{name}@{CHALLENGER}"):
                 client.set_registered_model_alias(name, CHALLENGER, str(champion.number))
