@@ -25,16 +25,22 @@ Result = TypeVar("Result")
 async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object) -> Parsed:
     if _is_small(body):
         return parser(body, *arguments)
-    lane = _large if len(body.content) > LARGE_BYTES else _packed if body.content.startswith(_PACKED) else _ordinary
+    packed = body.content.startswith(_PACKED) or body.media_type == FORM
+    lane = _large if len(body.content) > LARGE_BYTES else _packed if packed else _ordinary
     call = partial(_helpers[lane].call, parser) if lane in _helpers else parser
     return await asyncio.wrap_future(lane.submit(call, body, *arguments))
 
 
 async def score(work: Callable[[], Result], body: Upload, parsed: Parsed) -> Result:
-    if _is_small(body) and len(parsed.batch) == 1:
+    if is_brief(body, parsed):
         return work()
     slow = len(body.content) > LARGE_BYTES or len(parsed.batch) > _MANY_MATRICES
     return await asyncio.wrap_future((_large if slow else _ordinary).submit(work))
+
+
+def is_brief(body: Upload, parsed: Parsed) -> bool:
+    """Whether it is scored on the event loop."""
+    return _is_small(body) and len(parsed.batch) == 1
 
 
 def _is_small(body: Upload) -> bool:

@@ -20,6 +20,7 @@ from prognosig_serving.openapi import openapi_document
 from prognosig_serving.page.routes import PageRoutes
 from prognosig_serving.parsing import Needs, Parsed, parse_json, parse_table
 from prognosig_serving.pool import ModelPool
+from prognosig_serving.together import Together
 
 
 def _json(content: bytes | str) -> Response:
@@ -28,7 +29,7 @@ def _json(content: bytes | str) -> Response:
 
 class Routes:
     def __init__(self, pool: ModelPool) -> None:
-        self._pool = pool
+        self._pool, self._together = pool, Together()
 
     def table(self) -> list[Route]:
         return [
@@ -45,6 +46,10 @@ class Routes:
         scorer = await self._pool.get(request.path_params["model"])
         body = await read_body(request)
         parsed = await lanes.parse(parse_json, body, PredictRequest) if body.media_type == JSON else None
+        if parsed and lanes.is_brief(body, parsed):
+            response = await self._together.respond(scorer, parsed.batch[0], _explain(request) or parsed.explain)
+            request.scope["visit"].answers = [(scorer.card, response)]
+            return _json(orjson.dumps(response))
         [answer] = await _answers(request, body, parsed, [scorer])
         return _json(answer)
 
