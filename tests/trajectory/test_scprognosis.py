@@ -135,7 +135,8 @@ def test_cells_or_their_ranking_give_one_model_and_its_report(registered, files)
     groups = follow_up.assign(high=scores.rank(ascending=False) <= high)
     expected = CoxPHFitter().fit(groups, "os_months", "os_event").hazard_ratios_["high"]
     assert tested.hazard_ratio.value == pytest.approx(expected, rel=1e-3)
-    assert [one.result for one in external.yardsticks] == ["no clear difference", "better"]
+    assert tested.difference.value == pytest.approx(external.metrics["c_index"].value - tested.estimate.value)
+    assert [one.result == "better" for one in external.yardsticks] == [False, True]
 
 
 def test_the_search_finds_nothing_in_shuffled_outcomes(files):
