@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+BENCHMARKS := kernels training serving reading grade_stage cells multiomic subtypes trajectory \
+	accuracy intervals platforms secretome auto soak
 
 .PHONY: install demo test test-slow test-container lint bench
 
@@ -25,7 +27,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 bench: .venv/installed-dev
-	for name in kernels multiomic training serving reading accuracy platforms grade_stage secretome trajectory; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in $(BENCHMARKS); do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Prognosig needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import anndata
@@ -30,6 +31,25 @@ def timed(*arguments: object) -> tuple[float, float, str]:
     )
     *output, peak = done.stdout.split()
     return time.perf_counter() - start, int(peak) / 1e6, " ".join(output)
+
+
+def with_evidence() -> Iterator[list[str]]:
+    folder = DATA / "breast/metabric"
+    options = {"expression": folder / "expression.parquet", "clinical": folder / "clinical.csv"}
+    options |= {"time": "rfs_months", "event": "rfs_event"}
+    flags = [part for key, value in options.items() for part in (f"--{key}", value)]
+    running, model = median_seconds(partial(prognosig.train, "coxnet", name="evidence", **options), 3)
+    command = min(timed("-m", "prognosig", "train", "coxnet", "--name", "evidence", *flags)[0] for _ in range(2))
+    theirs, _, printed = timed(SCRIPTS.with_name("evidence_script.py"), folder, len(model.card.genes))
+    accuracy, random, theirs_running = map(float, printed.split())
+    evidence = model.card.evidence
+    [panels] = [one.estimate for one in evidence.yardsticks if one.kind == "random"]
+    yield [
+        "`coxnet`, METABRIC, and 99 random panels",
+        f"{accuracy:.3f} / {evidence.metrics['c_index'].value:.3f}; panels {random:.3f} / {panels.value:.3f}",
+        f"{theirs:.1f} / {command:.1f} s, {theirs / command:.1f}x",
+        f"{theirs_running:.1f} / {running:.1f} s, {theirs_running / running:.1f}x",
+    ]
 
 
 def training() -> Iterator[list[str]]:
@@ -97,5 +117,8 @@ def scoring() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    print_table(["Job (script / Prognosig)", "Accuracy", "As a command", "In a running Python"], training())
+    print_table(
+        ["Job (script / Prognosig)", "Accuracy", "As a command", "In a running Python"],
+        chain(training(), with_evidence()),
+    )
     print_table(["Command", "Time", "Peak memory"], scoring())
