@@ -11,7 +11,6 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
-    JsonValue,
     ValidationError,
     model_validator,
 )
@@ -49,11 +48,12 @@ def _as_conditions(value: object) -> object:
     ]
 
 
-def _without_numpy(settings: object) -> object:
-    if not isinstance(settings, dict):
-        return settings
-    plain = {key: value.tolist() if hasattr(value, "tolist") else value for key, value in settings.items()}
-    return {key: list(value) if isinstance(value, tuple) else value for key, value in plain.items()}
+def _plain(value: Any) -> object:
+    """A setting from Python as it would be typed or read from a recipe. A DataFrame stays one."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if isinstance(value, list | tuple):
+        return [_plain(one) for one in value]
+    return str(value) if isinstance(value, Path) else value
 
 
 Names: TypeAlias = Annotated[list[str], BeforeValidator(as_list)]
@@ -109,7 +109,7 @@ class Recipe(CohortOptions):
     levels: Names = []
     endpoint: str | None = Field(default=None, max_length=200)
     covariates: Names = []
-    set: Annotated[dict[str, JsonValue], BeforeValidator(_without_numpy)] = {}
+    set: dict[str, Annotated[Any, BeforeValidator(_plain)]] = {}
     seed: int = Field(default=0, ge=0, lt=2**32)
 
     @property

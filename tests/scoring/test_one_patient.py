@@ -120,6 +120,16 @@ def formula(tmp_path, text, **options):
     return fitted("formula", *patients(), **SURVIVAL, set={"weights": str(tmp_path / "weights.csv")}, **options)
 
 
+def test_settings_take_a_path_or_a_table_and_the_card_keeps_no_folder(tmp_path):
+    (known := tmp_path / "known.gmt").write_text("pair\t\tAURKA\tESR1\n")
+    weights = pd.DataFrame({"gene": ["ESR1", "AURKA"], "weight": [-0.25, 0.5]})
+    model = fitted(
+        "formula", *patients(), **SURVIVAL, set={"weights": weights, "signatures": known, "random_panels": 0}
+    )
+    assert_allclose(model.predict(NEW[0][:5])["risk_score"], (0.5 * NEW[0]["AURKA"] - 0.25 * NEW[0]["ESR1"])[:5])
+    assert (model.card.settings["weights"], model.card.settings["signatures"]) == ("DataFrame", "known.gmt")
+
+
 @pytest.mark.parametrize(
     "text", ["gene,weight\nESR1,-0.25\nSTK15,0.5\n", "Coefficient;Symbol\n\N{MINUS SIGN}0,25;esr1\n0,5;AURKA\n"]
 )

@@ -1,9 +1,11 @@
 """The one exporter. It checks the bundle against the fitted pipeline before anything is registered."""
 
+import os
 import platform
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -11,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from prognosig_contracts.alignment import dense
 from prognosig_contracts.card import InputScale, LayerScale, ModelCard
 from prognosig_contracts.errors import BundleError, InputError
+from prognosig_contracts.files.sources import is_anndata, is_frame, path_of
 from prognosig_contracts.recipe import Recipe
 from prognosig_contracts.tables import Floats, Ints, Matrix
 from prognosig_registry.bundle import Bundle
@@ -97,7 +100,7 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
         evidence=evaluation.evidence,
         data=cohort.data,
         settings=recipe.model_dump(include=_RECORDED_OPTIONS, exclude_defaults=True)
-        | {name: value for name, value in method.model_dump().items() if value not in (None, [])},
+        | {name: kept for name, value in method if (kept := _recorded(value)) not in (None, [])},
         tuned=learner.tuned_,
         embeds_samples=learner.embeds_samples,
         seed=recipe.seed,
@@ -115,6 +118,16 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
     bundle = Bundle(card, scoring, learner.graph())
     check_parity(bundle, evaluation.fitted, served)
     return bundle
+
+
+def _recorded(setting: Any) -> Any:
+    """Cards are served and shared. A file's folder may name a person, and says nothing about the model."""
+    if isinstance(setting, list):
+        return [_recorded(one) for one in setting]
+    if is_frame(setting) or is_anndata(setting):
+        return type(setting).__name__
+    path = path_of(setting)
+    return path.name if path and len(path.parts) > 1 and os.path.exists(path) else setting  # noqa: PTH110 (may raise)
 
 
 def input_scale(transform: Transform, profile: Profile, data: Matrix) -> InputScale:

@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator
 from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.files.weights import read_weights
 from prognosig_contracts.genes import find_features
-from prognosig_contracts.recipe import Recipe
+from prognosig_contracts.recipe import File, Recipe
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Cohort, Features, Outcome, Survival
 from prognosig_training.draft import Draft
@@ -52,11 +52,15 @@ class Formula(SurvivalMethod):
     fits_score = False
     takes_covariates = False
 
-    weights: str
+    weights: File
+
+    @property
+    def _name(self) -> str:
+        return self.weights if isinstance(self.weights, str) else ""
 
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
         """The score is the formula as printed, on the model's scale."""
-        weights = BUILT_IN.get(self.weights) or read_weights(self.weights)
+        weights = BUILT_IN.get(self._name) or read_weights(self.weights)
         columns = self._columns(list(weights), cohort)
         order = np.argsort(columns)
         given, panel = np.array(list(weights.values()))[order], cohort.features.keeping(columns[order])
@@ -79,6 +83,6 @@ class Formula(SurvivalMethod):
 
     def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
         caveat = "These figures are optimistic if the weights were fitted to any of these patients."
-        if self.weights == BLADDER:
+        if self._name == BLADDER:
             caveat = "The weights were fitted to half of TCGA-BLCA, so on that cohort these figures are optimistic."
         return draft.with_evidence(caveats=[*draft.bundle.card.evidence.caveats, caveat], in_sample={})
