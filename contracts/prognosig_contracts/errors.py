@@ -56,6 +56,10 @@ def some(names: Iterable[object], limit: int = 5) -> str:
     return shown if len(listed) <= limit else f"{shown} and {len(listed) - limit:,} more"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def suggest(name: str, choices: Iterable[str]) -> str:
     """A sentence that offers the nearest choice, or else lists them."""
     listed = list(choices)

@@ -21,7 +21,8 @@ def verdict(card: ModelCard) -> list[str]:
     if card.competing and not card.covariates and not card.adaptation:
         sentences.append("Old and young patients share one risk of the competing event; `--covariates age` parts them.")
     sentences += _against_yardsticks(card.evidence)
-    sentences += [validation_verdict(one.evidence, one.cohort) for one in card.validations]
+    for one in card.validations:
+        sentences.append(" ".join([validation_verdict(one.evidence, one.cohort), *one.evidence.caveats]))
     if not (card.validations or card.adaptation or card.reads_proteins):
         sentences.append("No other cohort has tested it yet; `prognosig validate` does that.")
     return sentences

@@ -8,6 +8,9 @@ from sklearn.metrics import roc_auc_score
 
 import prognosig
 from prognosig import PrognosigError
+from prognosig_contracts.files import read_expression
+from prognosig_contracts.verdict import verdict
+from prognosig_training.validation.fingerprints import FILE, Fingerprints
 from simulation import DRIVERS, SURVIVAL, fitted, grade_model, patients, register, risk_model
 
 NEW, OLD = patients(150, seed=1), patients()
@@ -96,3 +99,25 @@ def test_labels_are_matched_by_name_whatever_classes_the_cohort_has(registered):
     assert evidence.metrics["auc_3_vs_1-2"].value == pytest.approx(expected)
     with pytest.raises(PrognosigError, match="At least two must match"):
         validate("graded", expression, clinical, label="site")
+
+
+def test_patients_whom_only_a_selection_read_are_training_patients(registered):
+    expression, clinical = OLD
+    model = fitted("svm-rfe", *OLD, label="grade", levels="1,2", set={"select": "monotone", "random_panels": 0})
+    stored = Fingerprints.model_validate_json(model.files[FILE])
+    assert model.card.evidence.samples == (clinical["grade"] < 3).sum()
+    for cohort, known in ((expression, True), (NEW[0], False)):
+        assert set(stored.recognises(read_expression(cohort), list(cohort.index))) == {known}
+
+
+def test_the_part_set_aside_does_not_pass_for_another_cohort(registered):
+    model = fitted("cox", *OLD, **SURVIVAL, genes=DRIVERS[:3], set={"split": 0.7, "random_panels": 0})
+    register(registered, model, "split")
+    assert validate("split", *OLD).training_samples == 140
+    assert "set aside by `--set split`: 60 samples" in verdict(prognosig.load("split").card)[-1]
+
+
+def test_genes_selected_with_some_of_the_patients_are_refused(registered):
+    expression, clinical = (pd.concat([old[:25], new]) for old, new in zip(OLD, NEW, strict=True))
+    with pytest.raises(PrognosigError, match="selected with 25 of these 175 samples"):
+        prognosig.train("cox", name="second", expression=expression, clinical=clinical, **SURVIVAL, genes="grade")

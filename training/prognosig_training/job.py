@@ -31,6 +31,7 @@ from prognosig_training.export.gene_table import gene_table
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
 from prognosig_training.validation.fingerprints import FILE, Fingerprints
+from prognosig_training.validation.overlap import check_genes_are_from_others, stored_fingerprints
 
 MAX_SIGNATURES = 200
 
@@ -43,7 +44,9 @@ def train_all(recipes: Sequence[Recipe], store: Store, progress: Progress) -> It
     with store.errors(), store.lock():
         read_catalog(store)
     for recipe in recipes:
-        bundle, artifacts = fit(recipe, progress, listed_genes(recipe, store), report=True)
+        listed = listed_genes(recipe, store)
+        chosen_with = stored_fingerprints(listed.model, store) if listed and listed.model else None
+        bundle, artifacts = fit(recipe, progress, listed, chosen_with, report=True)
         registered = publish(store, bundle, artifacts)
         _log_other_learners(store, registered.card)
         yield registered
@@ -63,9 +66,17 @@ def _log_other_learners(store: Store, card: ModelCard) -> None:
 
 
 def fit(
-    recipe: Recipe, progress: Progress, listed: GeneList | None = None, *, report: bool = False
+    recipe: Recipe,
+    progress: Progress,
+    listed: GeneList | None = None,
+    chosen_with: Fingerprints | None = None,
+    *,
+    report: bool = False,
 ) -> tuple[Bundle, dict[str, bytes]]:
-    """The model, and the files to log beside it. Those that need drawing come only with `report`."""
+    """The model, and the files to log beside it. Those that need drawing come only with `report`.
+
+    `chosen_with` has the training samples of the model that the listed genes came from.
+    """
     if recipe.method == "cox" and listed and listed.model and listed.model.method == "celltype":
         # Markers of cell types are candidates for a risk score, not yet a panel.
         recipe = recipe.model_copy(update={"set": {"screen": True, **recipe.set}})
@@ -74,6 +85,8 @@ def fit(
     cohort = method.own_cohort(recipe) or assemble(recipe, method, listed.genes if listed else None)
     if listed:
         listed.check_independent(cohort.data)
+        if listed.model and chosen_with:
+            check_genes_are_from_others(cohort, listed.model, chosen_with)
     cohort, test = set_aside(cohort, method, recipe.seed)
     _describe(cohort, recipe.name, progress)
     cohort = method.with_outcome(cohort, recipe, progress)
@@ -90,7 +103,9 @@ def fit(
     yardsticks = [against.clinical(), *random, *against.signatures(signatures)]
     evaluation = replace(evaluation, evidence=evidence.model_copy(update={"yardsticks": yardsticks}))
     bundle = export(evaluation, cohort, recipe, method, started)
-    trained_on = Fingerprints.of_training(cohort.raw, cohort.patient_ids, bundle.scoring.profile)
+    trained_on = Fingerprints.of_training(*method.samples_used(pipeline, cohort, recipe), bundle.scoring.profile)
+    if test:
+        trained_on.set_aside = Fingerprints.of_training(test.raw, test.patient_ids, bundle.scoring.profile)
     table = gene_table(signature_of(evaluation.fitted), cohort)
     draft = method.complete(
         Draft(

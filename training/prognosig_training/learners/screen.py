@@ -71,7 +71,7 @@ def monotone(inputs: Inputs, label: str, levels: Sequence[str], p_value: float) 
 class Screen:
     def __init__(self, selections: Sequence[Selection], samples: Samples, cohort: Cohort) -> None:
         """`samples` is what the selections were drawn from."""
-        self._selections = selections
+        self._selections, self._samples = selections, samples
         number_of = dict(zip(samples.raw.samples, samples.patient_numbers, strict=True))
         self._own_numbers = np.array([number_of[sample] for sample in cohort.raw.samples])
         self._cohort_numbers = cohort.outcome.patients
@@ -81,6 +81,12 @@ class Screen:
     def __sklearn_clone__(self) -> Self:
         """It learns nothing, so the folds can share it rather than copy its expression."""
         return self
+
+    def samples_used(self) -> Samples:
+        """Those of every patient who is in the cohort, or whom a selection reads."""
+        used, patients = self._samples.where(), [one.design.tissues.patients for one in self._selections]
+        used.roster.keep(np.isin(used.patients(), np.concatenate([self._own_numbers, *patients])), "not used")
+        return used
 
     def __call__(self, genes: Ints, patients: Ints) -> Ints:
         """The positions among `genes` of those that pass every selection, when `patients` are the training fold.

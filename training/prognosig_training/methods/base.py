@@ -1,5 +1,6 @@
 """What every method has: its settings and a list of steps. Everything else is shared."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PositiveFloat, model_validator
@@ -8,6 +9,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 
 from prognosig_contracts.card import Task, TransformName
 from prognosig_contracts.recipe import Names, Recipe, as_list
+from prognosig_contracts.tables import Matrix
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft
 from prognosig_training.learners.combat import ComBat
@@ -69,6 +71,10 @@ class Method(BaseModel):
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:
         """The list ends with `Standardise` and a `Learner`."""
         raise NotImplementedError
+
+    def samples_used(self, pipeline: Pipeline, cohort: Cohort, recipe: Recipe) -> tuple[Matrix, Sequence[str]]:
+        """Every sample that shapes the model, and its patient. None of them can test it."""
+        return cohort.raw, cohort.patient_ids
 
     def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
         """Adds what is particular to this method to the model, its files or its report."""

@@ -1,11 +1,15 @@
 """`svm-rfe`."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 from sklearn.base import BaseEstimator
+from sklearn.pipeline import Pipeline
 
 from prognosig_contracts.recipe import Names, Recipe, as_list
+from prognosig_contracts.tables import Matrix
+from prognosig_training.assembly.patients import patient_column
 from prognosig_training.assembly.samples import read_samples
 from prognosig_training.assembly.tissues import column_of
 from prognosig_training.cohort import Cohort
@@ -60,6 +64,13 @@ class SvmRfe(LabelMethod):
         folds, screen = self._inner_folds(cohort), self._screen(cohort, recipe) if self.select else None
         learner = RecursiveSvm(self.max_genes, self.cost, self.priors == "equal", folds, recipe.seed, screen)
         return [VariableGenes(self.candidates), Standardise(), learner]
+
+    def samples_used(self, pipeline: Pipeline, cohort: Cohort, recipe: Recipe) -> tuple[Matrix, Sequence[str]]:
+        if not self.select:
+            return super().samples_used(pipeline, cohort, recipe)
+        samples = pipeline[-1].screen.samples_used()
+        group = patient_column(recipe.group, samples.roster)
+        return samples.raw.take(samples.roster.rows), samples.roster.cells(group) if group else samples.roster.ids
 
     def _screen(self, cohort: Cohort, recipe: Recipe) -> Screen:
         columns = [recipe.label, column_of(self.control), column_of(self.cancer)]

@@ -30,7 +30,10 @@ _SERIAL = re.compile(r"\D*\d{1,5}")
 
 
 class Fingerprints(BaseModel):
-    """`ids` has two hashes for each sample: of its own id, and of its patient's."""
+    """`ids` has two hashes for each sample: of its own id, and of its patient's.
+
+    `set_aside` is the record of the test part of `--set split`, which the model was not fitted to.
+    """
 
     salt: str
     genes: list[str]
@@ -38,6 +41,7 @@ class Fingerprints(BaseModel):
     spread: list[float]
     ids: list[tuple[str, str]] = []
     sums: list[list[float]] = []
+    set_aside: "Fingerprints | None" = None
 
     @classmethod
     def of_training(cls, matrix: Matrix, patients: Sequence[str], profile: Profile) -> Self:

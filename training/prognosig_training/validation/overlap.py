@@ -1,16 +1,17 @@
-"""Keeping a model's own training samples out of its validation."""
+"""Keeping a model's own training samples out of its validation, and out of the evidence for its genes."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
 from prognosig_contracts.card import ModelCard
-from prognosig_contracts.errors import InputError
+from prognosig_contracts.errors import InputError, counted
 from prognosig_contracts.tables import Matrix
 from prognosig_registry.store.cache import run_file
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
 from prognosig_training.assembly.roster import Roster
+from prognosig_training.cohort import Cohort
 from prognosig_training.validation.fingerprints import FILE, Fingerprints
 
 _REMEDY = "Give a cohort of other patients; the card already has the cross-validated figures of these."
@@ -37,9 +38,22 @@ def drop_training_samples(
         )
     roster.keep(~seen, "in the training set, or of a patient who was")
     count = int(seen.sum())
-    return count, [f"{count:,} samples were in the training set, or their patients were, and are left out."] * bool(
-        count
-    )
+    caveats = [f"Left out as the model's own training patients: {counted(count, 'sample')}."] if count else []
+    if stored.set_aside and (tested := int(np.sum(stored.set_aside.recognises(samples, patients) & ~seen))):
+        caveats.append(f"Not from another cohort, but set aside by `--set split`: {counted(tested, 'sample')}.")
+    return count, caveats
+
+
+def check_genes_are_from_others(cohort: Cohort, card: ModelCard, stored: Fingerprints) -> None:
+    """`card` is of the model that gave the genes. The types of a patient's cells say nothing of their outcome."""
+    if not card.tuned or (card.method == "celltype") != cohort.cells:
+        return
+    if seen := stored.recognises(cohort.raw, cohort.patient_ids).sum():
+        raise InputError(
+            f"The genes of {card.name}@{card.version} were selected with {seen:,} of these {len(cohort.features):,} "
+            "samples, or with their patients, so cross-validation would be inflated. Leave those out, or leave out "
+            "--genes to select inside the folds. If only their ids are alike, give the genes as a file."
+        )
 
 
 def stored_fingerprints(card: ModelCard, store: Store) -> Fingerprints | None:
