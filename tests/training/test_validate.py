@@ -11,7 +11,7 @@ from prognosig import PrognosigError
 from prognosig_contracts.files import read_expression
 from prognosig_contracts.verdict import verdict
 from prognosig_training.validation.fingerprints import FILE, Fingerprints
-from simulation import DRIVERS, SURVIVAL, fitted, grade_model, patients, register, risk_model
+from simulation import DRIVERS, SURVIVAL, cell_model, cells, fitted, grade_model, patients, register, risk_model
 
 NEW, OLD = patients(150, seed=1), patients()
 
@@ -121,3 +121,16 @@ def test_genes_selected_with_some_of_the_patients_are_refused(registered):
     expression, clinical = (pd.concat([old[:25], new]) for old, new in zip(OLD, NEW, strict=True))
     with pytest.raises(PrognosigError, match="selected with 25 of these 175 samples"):
         prognosig.train("cox", name="second", expression=expression, clinical=clinical, **SURVIVAL, genes="grade")
+
+
+def test_cells_that_are_called_unknown_are_not_counted_as_right(registered):
+    register(registered, cell_model(), "annotator")
+    data = cells(90, seed=1)
+    counts, obs = data.to_df(), data.obs.assign(donor="new-" + data.obs["donor"])
+    counts.iloc[:30] = np.roll(counts.iloc[:30], 3, axis=1)
+    labels = cell_model().predict(counts)["label"].to_numpy()
+    evidence = validate("annotator", counts.rename("x{}".format), obs.rename("x{}".format))
+    assert evidence.metrics["called_unknown"].value == pytest.approx(np.mean(labels == "unknown"))
+    assert evidence.metrics["accuracy_unknown_as_wrong"].value == pytest.approx(np.mean(labels == obs["cell_type"]))
+    assert "of 90 cells unknown" in evidence.caveats[-1]
+    assert "one donor left out" in cell_model().card.evidence.scheme

@@ -40,7 +40,11 @@ def _claim(repeat: HeldOut, labels: Labels) -> tuple[Floats, Floats]:
 
 def _metrics(repeat: HeldOut, labels: Labels) -> dict[str, Measured]:
     truth, everyone = labels.codes[:, None] == np.arange(len(labels.names)), np.ones(len(labels.codes))
+    # Only an answer of `unknown` has no plausible label.
+    unknown, right = ~repeat.plausible.any(axis=1), repeat.output.argmax(axis=1) == labels.codes
+    of_unknown = {"called_unknown": unknown, "accuracy_unknown_as_wrong": right & ~unknown} if unknown.any() else {}
     return {
+        **{name: ratio(1.0 * hits, everyone) for name, hits in of_unknown.items()},
         "brier": ratio(((repeat.output - truth) ** 2).sum(axis=1) / 2, everyone),
         "calibration_slope": _slope(*_claim(repeat, labels)),
         "plausible_coverage": ratio(repeat.plausible[truth].astype(float), everyone),

@@ -11,6 +11,7 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
+from prognosig_contracts.errors import counted
 from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_registry.scoring.heads import group_names
@@ -85,9 +86,8 @@ def evaluate(
     jobs += [delayed(fit_fold)(pipeline, cohort, method, split) for repeat in splits for split in repeat]
     fitted, *fits = in_threads(jobs, progress, "Nested cross-validation")
 
-    scheme = (
-        "one patient left out" if folds == patients else f"{folds}-fold, {len(splits)} repeat{'s' * (len(splits) > 1)}"
-    )
+    unit = "patient" if not cohort.cells else "donor" if cohort.patients_known else "cell"
+    scheme = f"one {unit} left out" if folds == patients else f"{folds}-fold, {counted(len(splits), 'repeat')}"
     scheme = (
         f"nested{',' * (folds == patients)} {scheme}{', folds pooled' * pooled}"
         if method.fits_score
