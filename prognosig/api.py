@@ -17,7 +17,7 @@ from prognosig_registry.scoring.annotated import annotated
 from prognosig_registry.scoring.batches import from_sources
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.scoring.tabular import as_frame
-from prognosig_registry.store import promotion
+from prognosig_registry.store import promotion, reports
 from prognosig_registry.store.cache import load_bundle
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
@@ -206,6 +206,13 @@ def rollback(name: str, *, reason: str | None = None) -> ModelCard:
 def history(name: str) -> list[Promotion]:
     """Every promotion and rollback, oldest first, with the evidence that was compared."""
     return promotion.history(Store.from_environment(), name)
+
+
+def save_report(model: str | Model, path: str | Path, *, validation: str | None = None) -> Path:
+    """Saves a version's report as one HTML file; with `validation`, that of this cohort, or of the `latest`."""
+    file = Path(path).expanduser()
+    reports.save_report(Store.from_environment(), _reference(model), file, validation)
+    return file
 
 
 def export_model(

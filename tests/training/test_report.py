@@ -15,13 +15,14 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 import prognosig
+from prognosig_contracts.evidence import DecisionCurve, Estimate, NetBenefit
 from prognosig_contracts.verdict import validation_verdict
 from prognosig_training import job
 from prognosig_training.cohort import Context, Labels
 from prognosig_training.draft import Finding
 from prognosig_training.evaluation.assess import assess
 from prognosig_training.evaluation.held_out import HeldOut, Trial
-from prognosig_training.figures.evidence import roc
+from prognosig_training.figures.evidence import decision_curve, roc
 from prognosig_training.figures.matrices import confusion_matrix
 from prognosig_training.figures.style import as_svg, styled
 from prognosig_training.figures.survival import draw_kaplan_meier
@@ -252,5 +253,15 @@ def test_saving_the_reports_of_a_version_and_of_its_validation(store, cli, tmp_p
     assert cli("models", "report", "m", "--validation", "Lund", "-o", file)[0] == 0
     page = Page(file.read_bytes())
     assert validation_verdict(evidence, "Lund") in page.text
+    assert prognosig.save_report("m", tmp_path / "same.html", validation="latest").read_bytes() == file.read_bytes()
     assert "Heat map" in page.figures
     assert not re.search("The model on paper|In sample|patient-2-", page.text)
+
+
+@pytest.mark.parametrize("benefit", [0.004, 0.012, 0.11])
+def test_the_decision_curves_label_is_inside_its_figure(benefit):
+    model = Estimate(value=benefit, lower=0, upper=benefit)
+    points = [NetBenefit(threshold=at, model=model, treat_all=0) for at in (0.02, 0.1)]
+    figure = decision_curve(DecisionCurve(years=5, points=points))
+    figure.draw_without_rendering()
+    assert figure.axes[0].yaxis.label.get_window_extent().x0 > 0

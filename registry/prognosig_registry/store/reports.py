@@ -1,11 +1,20 @@
 """Fetching the report that a version's run, or one of its validations, logged."""
 
+from pathlib import Path
+
 from prognosig_contracts.errors import InputError, suggest
+from prognosig_registry.scoring.output import write_whole
 from prognosig_registry.store.cache import fetch, run_file
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
 
 REPORT = "report.html"
+
+
+def save_report(store: Store, reference: str, path: Path, validation: str | None = None) -> None:
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"A report is a web page, and {path} is not named as one. End its name with .html.")
+    write_whole(path, read_report(store, reference, validation))
 
 
 def read_report(store: Store, reference: str, validation: str | None = None) -> bytes:

@@ -35,7 +35,7 @@ def risk_groups(trial: Trial, outcome: Survival, endpoint: str) -> Figure:
 
 @contextmanager
 def _square(xlabel: str, ylabel: str, legend: str) -> Iterator[tuple[Figure, Axes]]:
-    with styled(4.4, 4.3, (0.8, 0.55, 0.15, 0.35)) as figure:
+    with styled(4.55, 4.3, (0.95, 0.55, 0.15, 0.35)) as figure:
         axes = figure.subplots()
         yield figure, axes
         axes.set(xlabel=xlabel, ylabel=ylabel)
