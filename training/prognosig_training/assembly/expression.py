@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from prognosig_contracts.alignment import with_approved_names
-from prognosig_contracts.errors import InputError, some
+from prognosig_contracts.errors import InputError, counted, some
 from prognosig_contracts.genes import find_features
 from prognosig_contracts.genes.hgnc import approved
 from prognosig_contracts.joining import join_layers
@@ -26,13 +26,14 @@ def one_matrix(layers: Sequence[Matrix], remarks: list[str]) -> Matrix:
         named.append(matrix)
         if naming.renamed:
             examples = some((f"{old} is {new}" for old, new in naming.renamed.items()), 3)
-            remarks.append(f"{len(naming.renamed):,} features took their approved name: {examples}.")
+            remarks.append(f"{counted(len(naming.renamed), 'feature')} took the approved name: {examples}.")
         if naming.ambiguous:
-            remarks.append(
-                f"{len(naming.ambiguous):,} names could be several genes and stay unchanged: {some(naming.ambiguous)}."
-            )
+            names = counted(len(naming.ambiguous), "name")
+            remarks.append(f"{names} could mean several genes, and stayed unchanged: {some(naming.ambiguous)}.")
         if repeated := len(layer.features) - len(matrix.features):
-            remarks.append(f"{repeated:,} features repeat another's gene; each sample keeps the highest value.")
+            remarks.append(
+                f"{counted(repeated, 'feature')} repeated another's gene; each sample keeps the highest value."
+            )
     if len(named) == 1:
         return named[0]
     joined = join_layers(named)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prognosig_contracts.errors import InputError
+from prognosig_contracts.errors import InputError, counted
 from prognosig_contracts.files import Source, read_clinical, read_expression
 from prognosig_contracts.files.sources import path_of
 from prognosig_contracts.joining import clinical_rows, joined_columns
@@ -81,7 +81,7 @@ def roster_of(matrix: Matrix, table: Table | None, used: Sequence[str]) -> Roste
     roster = Roster(matrix.samples, {**matrix.annotations, **joined_columns(table, rows, table.columns)}, table.source)
     roster.keep([rows[row] is not None for row in roster.rows], "no row in the clinical table")
     if unused := len(table.ids) - len(set(rows) - {None}):
-        roster.remarks.append(f"{unused:,} rows of the clinical table match no expression sample.")
+        roster.remarks.append(f"{counted(unused, 'row')} of the clinical table matched no expression sample.")
     return roster
 
 
