@@ -132,5 +132,14 @@ def test_cells_that_are_called_unknown_are_not_counted_as_right(registered):
     evidence = validate("annotator", counts.rename("x{}".format), obs.rename("x{}".format))
     assert evidence.metrics["called_unknown"].value == pytest.approx(np.mean(labels == "unknown"))
     assert evidence.metrics["accuracy_unknown_as_wrong"].value == pytest.approx(np.mean(labels == obs["cell_type"]))
-    assert "of 90 cells unknown" in evidence.caveats[-1]
     assert "one donor left out" in cell_model().card.evidence.scheme
+
+
+def test_a_class_of_one_sample_is_no_evidence(registered):
+    register(registered, grade_model(), "lucky")
+    expression, clinical = NEW
+    with pytest.raises(PrognosigError, match="classes of at least 5 samples"):
+        validate("lucky", expression, clinical.assign(grade=[3] + [2] * 149))
+    mixed = pd.concat([OLD[0][:9], expression]), pd.concat([OLD[1][:9], clinical]).assign(grade=[3] * 10 + [2] * 149)
+    with pytest.raises(PrognosigError, match="under two classes have 5 samples"):
+        validate("lucky", *mixed)

@@ -1,5 +1,6 @@
 """An external cohort's outcome, read as in training and put in the model's terms."""
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from prognosig_contracts.clinical import category_key, read_categories
 from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.recipe import Recipe
 from prognosig_contracts.tables import Ints
-from prognosig_training.assembly.labels import Classes
+from prognosig_training.assembly.labels import MIN_CLASS_SIZE, Classes
 from prognosig_training.assembly.roster import Roster, keep_one_tumour_each
 from prognosig_training.assembly.survival import FollowUp
 from prognosig_training.cohort import Labels, Outcome
@@ -38,9 +39,16 @@ class ExternalOutcome:
                 "them with --levels, such as `--levels high=3,low=1+2`."
             )
         roster.keep([key in self._codes for key in keys], "of a class that the model does not have")
+        # A class of one or two has next to no spread, so its AUC would get a narrow interval, and beat chance by luck.
+        self._reader.drop_rare()
 
     def read(self, patients: Ints) -> Outcome:
         if isinstance(self._reader, Classes):
+            if sum(count >= MIN_CLASS_SIZE for count in Counter(self._reader.labels).values()) < 2:
+                raise InputError(
+                    f"Without the refused and the training samples, under two classes have {MIN_CLASS_SIZE} samples, "
+                    "so nothing was recorded. Add more."
+                )
             codes = np.array([self._codes[category_key(label or "")] for label in self._reader.labels], dtype=np.intp)
             return Labels(codes, self._card.labels or (), self._card.ordered, patients)
         outcome, column = self._reader.read(patients), self._card.stratum
