@@ -66,6 +66,7 @@ def test_gsva_fills_missing_values_and_says_so(sets):
         "Gene\tGene name\tMain location\tAdditional location\n"
         "ENSG00000087586\tAURKA\tCentrosome;Cytosol\tNucleus\nENSG00000091831\tESR1\tNucleus\t\n",
         "gene,compartment\nSTK15,Centrosome|Cytosol\nSTK15,Nucleus\nESR1,Nucleus\n",
+        "score,location,symbol\n1,Centrosome|Cytosol|Nucleus,AURKA\n1,Nucleus,ESR1\n2,Golgi,\n2,Golgi,NA\n",
     ],
 )
 def test_locations_come_from_wide_or_long_tables(tmp_path, text):

@@ -1,6 +1,6 @@
 """The one way in for expression data, clinical tables and gene lists. See docs/files.md."""
 
-from .clinical import read_clinical
+from .clinical import read_clinical, read_gene_table
 from .expression import read_expression
 from .gene_lists import read_gene_list
 from .gene_sets import read_gene_sets
@@ -15,4 +15,5 @@ __all__ = [
     "read_expression",
     "read_gene_list",
     "read_gene_sets",
+    "read_gene_table",
 ]

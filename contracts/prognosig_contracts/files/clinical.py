@@ -1,4 +1,4 @@
-"""Clinical tables, as text. What a status, stage or grade means is left to the caller."""
+"""Clinical and gene tables, as text. What a status, stage or grade means is left to the caller."""
 
 import re
 from collections.abc import Collection
@@ -7,7 +7,7 @@ from itertools import compress
 from ..errors import InputError
 from ..tables import Table
 from .cells import MISSING, is_number, tidy
-from .columns import ANY_ID, SAMPLE_ID, count_known, first_named, is_named
+from .columns import ANY_ID, GENE_ID, SAMPLE_ID, SYMBOL, count_known, first_named, is_named
 from .delimited import TextGrid
 from .formats import open_data
 from .grid import Grid
@@ -19,13 +19,7 @@ _ENDS_AS_ID = re.compile(r"(?i)(^|[\W_])(id|no|nr|number|code)\.?$|(?-i:[a-z]I[D
 
 def read_clinical(source: Source, *, known_samples: Collection[str] = ()) -> Table:
     """Ids are the column that best matches `known_samples`, else a conventional one, else the first."""
-    with open_data(source, "clin|pheno|patient|sample|meta") as data:
-        grid = data if isinstance(data, Grid) else data.obs
-        if grid is None:
-            raise InputError(f"{data.name} holds no clinical data. Give a table with one row a sample.")
-        header, columns = _characteristics(grid) or _columns(grid)
-    if not columns or not columns[0]:
-        raise InputError(f"{grid.name} has a header but no rows. Check that it was saved whole.")
+    grid, header, columns = _read(source, "clin|pheno|patient|sample|meta")
     id_at = _id_column(grid.name, header, columns, known_samples)
     if grid.row_labels is not None and id_at < len(header) - 1:
         del header[-1], columns[-1]
@@ -37,6 +31,29 @@ def read_clinical(source: Source, *, known_samples: Collection[str] = ()) -> Tab
             f"'{header[id_at][:80]}'. Fill it in, or remove the row."
         )
     columns = [list(compress(cells, identified)) for cells in columns]
+    return _table(grid, header, columns, id_at)
+
+
+def read_gene_table(source: Source) -> Table:
+    """Ids are the column of genes, wherever it stands. They may repeat, and a missing one is empty."""
+    grid, header, columns = _read(source, "gene")
+    id_at = first_named(header, SYMBOL + GENE_ID) or 0
+    columns[id_at] = ["" if gene.lower() in MISSING else gene for gene in columns[id_at]]
+    return _table(grid, header, columns, id_at)
+
+
+def _read(source: Source, sheet: str) -> tuple[Grid, list[str], list[list[str]]]:
+    with open_data(source, sheet) as data:
+        grid = data if isinstance(data, Grid) else data.obs
+        if grid is None:
+            raise InputError(f"{data.name} holds no clinical data. Give a table with one row a sample.")
+        header, columns = _characteristics(grid) or _columns(grid)
+    if not columns or not columns[0]:
+        raise InputError(f"{grid.name} has a header but no rows. Check that it was saved whole.")
+    return grid, header, columns
+
+
+def _table(grid: Grid, header: list[str], columns: list[list[str]], id_at: int) -> Table:
     ids = columns[id_at]
     named: dict[str, list[str | None]] = {}
     for at, (name, cells) in enumerate(zip(header, columns, strict=True)):

@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import Field
 
 from prognosig_contracts.errors import InputError, some
-from prognosig_contracts.files import read_clinical
+from prognosig_contracts.files import read_gene_table
 from prognosig_contracts.files.columns import GENE_ID, SYMBOL, first_named
 from prognosig_contracts.genes import name_features
 from prognosig_contracts.recipe import File, FileOrName, GeneOptions, Names
@@ -43,7 +43,7 @@ class Location(Analysis, GeneOptions):
         return Result({"genes": genes, "locations": shared}, figures, summary, remarks)
 
     def _locations(self) -> dict[str, set[str]]:
-        table = read_clinical(self.table)
+        table = read_gene_table(self.table)
         header, rows = list(table.columns), Roster(table.ids, table.columns, table.source)
         columns, at = (
             self.columns or list(filter(_NAMES_A_LOCATION.search, header)),
