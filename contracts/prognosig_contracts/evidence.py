@@ -122,7 +122,10 @@ class Evidence(BaseModel):
     samples: int
     patients: int | None = Field(default=None, description="Null when no patient column was known.")
     events: int | None = None
-    beats_chance: bool = Field(description="Whether the primary metric's lower bound is above `chance`.")
+    beats_chance: bool = Field(
+        description="Whether the primary metric's lower bound is above `chance`. In training, subtypes must also be "
+        "tighter than one Gaussian cloud's clusters."
+    )
     primary_metric: str | None = None
     chance: float | None = None
     metrics: dict[str, Estimate]

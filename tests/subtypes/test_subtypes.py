@@ -42,6 +42,7 @@ def tumours(count=90, seed=0, apart=3.0):
 def model():
     expression, clinical = tumours()
     clinical.iloc[:4, [0, 2]] = None
+    clinical.iloc[:2, 1] = "midline"
     settings = QUICK | {"ranks": "2,3,4,5", "runs": 30, "final_runs": 35, "annotations": "side"}
     layers = [expression.iloc[:, :60], expression.iloc[:, 60:]]
     return fitted("subtypes", layers, clinical, label="kind", **SURVIVAL, set=settings, report=True)
@@ -90,6 +91,24 @@ def test_outcomes_are_only_compared_with_the_subtypes_and_cost_no_sample():
     assert (table("sigclust")["p_value"] <= 1 / 200).all()
     assert {"ranks.png", "metagenes.png", "survival.png"} <= set(model().files)
     assert not any(b"tumour-0-" in content for content in model().files.values())
+
+
+def test_a_level_of_few_patients_is_not_reported():
+    assert set(table("agreement").query("column == 'side'")["level"]) == {"left", "right"}
+    assert not any(b"midline" in content for content in model().files.values())
+    expression, clinical = tumours()
+    clinical["person"] = [f"P{number // 2}" for number in range(90)]
+    with pytest.raises(InputError, match="no two levels with 5 patients"):
+        fitted("subtypes", expression, clinical, group="person", set=QUICK | {"annotations": "person"})
+
+
+def test_the_report_says_when_a_small_fall_was_passed_over(monkeypatch):
+    coefficients = iter([0.994, 0.989, 0.9, 0.989])
+    monkeypatch.setattr("prognosig_training.subtyping.discovery.cophenetic", lambda _: next(coefficients))
+    settings = QUICK | {"ranks": "2,3,4", "repeats": 1}
+    found = fitted("subtypes", tumours()[0].iloc[:, :60], set=settings, report=True)
+    assert len(found.card.labels) == 3
+    assert b"0.994 to count as level" in found.files["report.html"]
 
 
 def test_one_gaussian_cloud_is_steady_but_never_champion(store):

@@ -1,5 +1,6 @@
 """What subtypes are set against once they are found: known labels, survival and a risk model's groups."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +13,7 @@ from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.store.cache import load_bundle
 from prognosig_registry.store.location import Store
 from prognosig_training.assembly.context import read_context
-from prognosig_training.assembly.labels import Classes
+from prognosig_training.assembly.labels import MIN_CLASS_SIZE, Classes
 from prognosig_training.assembly.roster import Roster
 from prognosig_training.assembly.samples import read_samples
 from prognosig_training.assembly.survival import FollowUp, endpoint_of
@@ -62,7 +63,9 @@ def read_extras(cohort: Cohort, recipe: Recipe, annotations: Sequence[str], risk
     samples = read_samples(recipe, cohort.raw.features, columns)
     roster, position = samples.roster, {sample: row for row, sample in enumerate(cohort.raw.samples)}
     roster.keep([sample in position for sample in roster.ids], "not in the cohort")
-    known = _known_labels(roster.copy(), recipe) | dict(read_context(roster, (), (), annotations).subgroups)
+    annotated = read_context(roster, (), (), annotations).subgroups
+    known = {column: _common_levels(column, cells, cohort) for column, cells in annotated.items()}
+    known = _known_labels(roster.copy(), recipe) | known
     if not recipe.time:
         return Extras(known)
     risk = _risk_groups(risk_model, samples.raw.take(roster.rows), roster, cohort) if risk_model else None
@@ -71,6 +74,17 @@ def read_extras(cohort: Cohort, recipe: Recipe, annotations: Sequence[str], risk
     rows = np.array([position[sample] for sample in roster.ids])
     survival = follow_up.read(cohort.outcome.patients[rows])
     return Extras(known, Followed(rows, survival, endpoint_of(recipe.event or "")), risk)
+
+
+def _common_levels(column: str, cells: Cells, cohort: Cohort) -> Cells:
+    """A rarer level would put a patient's own value, or id, in the report, and spoil the chi-square test."""
+    patients = Counter(cells[row] for row in first_samples(cohort) if cells[row])
+    common = {level for level, count in patients.items() if count >= MIN_CLASS_SIZE}
+    if len(common) < 2:
+        raise InputError(
+            f"'{column}' has no two levels with {MIN_CLASS_SIZE} patients each. Leave it out of `--set annotations`."
+        )
+    return [cell if cell in common else None for cell in cells]
 
 
 def _known_labels(roster: Roster, recipe: Recipe) -> dict[str, Cells]:

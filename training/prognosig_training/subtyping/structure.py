@@ -28,9 +28,12 @@ def with_ranks(draft: Draft, scanned: Sequence[Rank], final: Rank, found: Discov
     rows = [[one.rank, len(one.runs[0]), *one.cophenetic, one.mean] for one in (*scanned, final)]
     curves = {layer: {one.rank: one.cophenetic[at] for one in scanned} for at, layer in enumerate(layers)}
     together = {layer: consensus(runs) for layer, runs in zip(layers, final.runs, strict=True)}
+    means = {one.rank: one.mean for one in scanned}
     text = "The cophenetic coefficient is 1 when all the runs of NMF group the samples alike."
     if len(scanned) > 1:
         text += f" Rank {final.rank} is the last before the layers' mean begins to fall."
+    if (best := max(one.mean for one in scanned if one.rank <= final.rank)) > means[final.rank]:
+        text += f" Its {means[final.rank]:.3f} is close enough to a lower rank's {best:.3f} to count as level."
     if (highest := max(scanned, key=lambda one: one.mean).rank) > final.rank:
         text += f" It is higher still at rank {highest}, which `--set ranks={highest}` would try."
     text += " The last row has all the runs at the rank that was used."
