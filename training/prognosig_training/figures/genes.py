@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from prognosig_contracts.tables import Floats, Ints
+from prognosig_training.figures.matrices import signed_map
 from prognosig_training.figures.style import COLOURS, styled
 
 BLUE, RED, GREY = COLOURS[0], COLOURS[1], COLOURS[-1]
@@ -68,15 +69,7 @@ def correlations_compared(table: pd.DataFrame, title: str) -> Figure:
 
 def fold_change_map(changes: pd.DataFrame, title: str) -> Figure:
     """Genes by cancer types."""
-    limit = max(1, np.nanmax(np.abs(changes.to_numpy())))
-    with styled(3.5 + 0.35 * changes.shape[1], 1.8 + 0.2 * len(changes)) as figure:
-        axes = figure.subplots()
-        image = axes.imshow(changes, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
-        axes.set_xticks(range(changes.shape[1]), [name[:20] for name in changes.columns], rotation=90)
-        axes.set_yticks(range(len(changes)), changes.index, fontsize=8)
-        figure.colorbar(image, label="log2 fold change, tumour over normal")
-        figure.suptitle(title)
-    return figure
+    return signed_map(changes, title, "log2 fold change, tumour over normal", 1)
 
 
 def coverage_bars(table: pd.DataFrame) -> Figure:

@@ -1,8 +1,9 @@
-"""The confusion matrix, and the heat map of a model's genes."""
+"""The confusion matrix, and heat maps of a model's genes and of a table."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from prognosig_contracts.evidence import ClassResult
@@ -64,4 +65,18 @@ def heat_map(
             bars.set_ylabel(above[0], fontsize=8)
             bars.locator_params(axis="y", nbins=3)
             bars.tick_params(labelsize=8)
+    return figure
+
+
+def signed_map(table: pd.DataFrame, title: str, label: str, least: float) -> Figure:
+    """Blue below zero and red above, on a scale that reaches at least `least`."""
+    limit, rows = max(least, np.nanmax(np.abs(table.to_numpy()), initial=0)), [short(name, 55) for name in table.index]
+    width = 3.3 + 0.05 * max(map(len, rows), default=0) + 0.35 * table.shape[1]
+    with styled(width, 2.4 + 0.22 * len(table)) as figure:
+        axes = figure.subplots()
+        image = axes.imshow(table, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
+        axes.set_xticks(range(table.shape[1]), [short(name, 20) for name in table.columns], rotation=90)
+        axes.set_yticks(range(len(table)), rows, fontsize=8)
+        figure.colorbar(image, label=label)
+        figure.suptitle(title)
     return figure

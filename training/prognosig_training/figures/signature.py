@@ -7,6 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from prognosig_contracts.tables import Floats
+from prognosig_training.figures.matrices import signed_map
 from prognosig_training.figures.style import COLOURS, styled
 
 _SHOWN, _MOST_NUMBERED, _MOST_NAMED = 20, 12, 60
@@ -44,15 +45,8 @@ def set_spreads(scores: Floats, sets: Sequence[str]) -> Figure:
 def set_means(table: pd.DataFrame, column: str) -> Figure:
     """Of the first sets of the table, which has a column `mean_at_LEVEL` for each level."""
     means = table.head(_SHOWN).set_index("gene_set").filter(regex="^mean_at_")
-    limit = max(0.1, np.abs(means.to_numpy()).max())
-    with styled(6 + 0.35 * means.shape[1], 2.6 + 0.24 * len(means)) as figure:
-        axes = figure.subplots()
-        image = axes.imshow(means, cmap="RdBu_r", vmin=-limit, vmax=limit, aspect="auto")
-        axes.set_xticks(range(means.shape[1]), [name.removeprefix("mean_at_")[:20] for name in means], rotation=90)
-        axes.set_yticks(range(len(means)), [name[:55] for name in means.index], fontsize=8)
-        figure.colorbar(image, label="Mean GSVA score")
-        figure.suptitle(f"The gene sets that differ most by {column}")
-    return figure
+    means = means.rename(columns=lambda name: name.removeprefix("mean_at_"))
+    return signed_map(means, f"The gene sets that differ most by {column}", "Mean GSVA score", 0.1)
 
 
 def location_bars(locations: pd.DataFrame, located: int) -> Figure:
