@@ -5,7 +5,6 @@ from itertools import combinations
 from typing import Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from prognosig_contracts.alignment import dense
 from prognosig_contracts.errors import InputError
@@ -18,11 +17,12 @@ from prognosig_training.splits import Split, patient_folds
 from prognosig_training.stats.forest import importance
 from prognosig_training.stats.forward import forward_path
 from prognosig_training.stats.moments import moments
+from prognosig_training.steps import GeneFilter
 
 _FEWEST_FOR_FORWARD = 5
 
 
-class ChangedGenes(TransformerMixin, BaseEstimator):
+class ChangedGenes(GeneFilter):
     """In each class, the genes whose median and whose variance are both above the class's `share` quantile.
 
     `classes` has an entry for each of the cohort's genes. A class of up to `few` genes needs no thinning.
@@ -51,9 +51,6 @@ class ChangedGenes(TransformerMixin, BaseEstimator):
         # Centred genes have no level to be judged by.
         centred = np.median(np.abs(medians)) < np.median(deviations) / 2 and np.nanmin(values) < 0
         return varied & (centred | (medians > np.quantile(medians, self.share)))
-
-    def transform(self, features: Features) -> Features:
-        return features.keeping(self.kept_)
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_contracts.tables import Ints
 from prognosig_training.assembly.classes import CLASSES, OTHER, UNKNOWN, rna_classes
 from prognosig_training.assembly.expression import MAX_MISSING_VALUES
-from prognosig_training.cohort import Cohort
+from prognosig_training.cohort import Cohort, Survival
 from prognosig_training.draft import Draft, Finding
+from prognosig_training.export.hazards import supported
 from prognosig_training.learners.multiomic import Chain, ChainCox, ChangedGenes
 from prognosig_training.methods.base import SurvivalMethod
 from prognosig_training.stats.forest import TREES
@@ -42,6 +43,12 @@ class MultiomicCox(SurvivalMethod):
             raise InputError(
                 f"None of the features ({some(cohort.names(cohort.features.genes))}) is known as protein-coding, "
                 "lncRNA or miRNA. Give a table with the columns 'gene' and 'gene_type' as `--set biotypes=FILE`."
+            )
+        assert isinstance(cohort.outcome, Survival)
+        if isinstance(self.auc, float) and not len(supported([self.auc], cohort.outcome)):
+            raise InputError(
+                f"Too few patients had the event by {self.auc:g} years, or were followed that long, to rank subsets "
+                "there. Give `--set auc` another time, in years, or leave it out."
             )
         chain = Chain(self.p_value, self.top, self.iterations, self.trees, self.per_class, self.auc, recipe.seed)
         filters = ChangedGenes(classes, self.variability, self.max_missing, self.top)
