@@ -8,6 +8,7 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Any
 
+from prognosig.api import Model, _reference
 from prognosig_contracts.recipe import parse_options
 from prognosig_registry.store.location import Store
 from prognosig_training.analyses import analysis_named, descriptions
@@ -21,7 +22,8 @@ def __getattr__(name: str) -> Callable[..., Result]:
     analysis = analysis_named(name)
 
     def function(*, output: str | Path | None = None, **options: Any) -> Result:
-        chosen = parse_options(analysis, options, f"analyze {analysis.command()}")
+        named = {key: _by_name(value) for key, value in options.items()}
+        chosen = parse_options(analysis, named, f"analyze {analysis.command()}")
         return chosen.run_and_log(Store.from_environment(), Progress(), None if output is None else Path(output))
 
     fields = analysis.model_fields
@@ -34,6 +36,13 @@ def __getattr__(name: str) -> Callable[..., Result]:
     options = [f"{key}: {one.description}" for key, one in fields.items()] + ["output: A folder to write the files in."]
     function.__doc__ = "\n".join([descriptions()[analysis.command()], "", *options])
     return function
+
+
+def _by_name(option: Any) -> Any:
+    """A model that was trained or loaded stands for its version."""
+    if isinstance(option, list | tuple):
+        return [_by_name(one) for one in option]
+    return _reference(option) if isinstance(option, Model) else option
 
 
 def __dir__() -> list[str]:

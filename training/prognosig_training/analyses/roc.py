@@ -5,7 +5,6 @@ out, and so are those that any refuses.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +39,7 @@ _OF_THE_COHORT = ("expression", "clinical", "where", "group", "genes_in", "probe
 
 
 class Roc(Analysis, CohortOptions):
-    model: Any = Field(title="MODEL", description="The survival model to test.")
+    model: str = Field(title="MODEL", description="The survival model to test.")
     against: Names = Field(default=[], title="MODEL,MODEL", description="Other survival models, such as formulas.")
     compare_with: Names = Field(default=[], title="COL,COL", description="Clinical columns, such as stage.")
     time: str | None = Field(default=None, title="COL", description="By default, as the model was trained.")
@@ -90,8 +89,8 @@ class Roc(Analysis, CohortOptions):
         return Result({"areas": table}, {"curves": roc_figure(trial, rivals, found)}, summary, [*remarks, *caveats])
 
 
-def _scorer(store: Store, model: Any) -> Scorer:
-    scorer = Scorer(model.bundle if hasattr(model, "bundle") else load_bundle(store, str(model)))
+def _scorer(store: Store, model: str) -> Scorer:
+    scorer = Scorer(load_bundle(store, model))
     if scorer.card.task != "survival":
         raise InputError(f"{_title(scorer)} predicts {scorer.card.endpoint}. Name a survival model, or use `validate`.")
     return scorer
