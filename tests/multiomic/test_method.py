@@ -70,6 +70,12 @@ def test_features_of_no_class_are_refused():
         fitted("multiomic-cox", GENES.add_prefix("probe_"), CLINICAL, **SURVIVAL)
 
 
+@pytest.mark.parametrize("years", [0.001, 36])
+def test_subsets_are_not_ranked_at_a_time_that_the_follow_up_does_not_support(years):
+    with pytest.raises(PrognosigError, match="another time, in years"):
+        trained(auc=years)
+
+
 def test_the_filters_work_within_each_class():
     noise = np.random.default_rng(0).normal(size=(50, 1))
     values = np.r_[np.arange(10), 100 + np.arange(10)] + (noise - np.median(noise)) * np.tile(np.arange(10, 0, -1), 2)
@@ -124,9 +130,23 @@ def test_frozen_models_are_compared_on_the_patients_that_none_was_fitted_to(stor
     assert list(areas.index) == ["this model", "stage", "formula@1"]
     assert result.summary["samples"] == 80
     assert areas.loc["stage", "p_value"] == pytest.approx(expected["stage"].p_value)
+    loaded = prognosig.analyze.roc(model=prognosig.load("half"), against=[prognosig.load("formula")], **cohort)
+    assert loaded.summary == result.summary
+    assert "formula@1" in set(loaded.table["score"])
+    assert prognosig.analyze.correlation(genes=prognosig.load("formula"), **cohort).summary["genes"] == 2
     register(store, risk_model(), "whole")
     with pytest.raises(PrognosigError, match="were in the training set of whole@1"):
         prognosig.analyze.roc(model="half", against="whole", **cohort)
+
+
+def test_each_curve_has_the_area_that_its_label_gives_even_with_strata(store):
+    clinical = CLINICAL.assign(half=np.where(GENES["AURKA"] > GENES["AURKA"].median(), "high", "low"))
+    settings = {"strata": "half", "random_panels": 0, "repeats": 1}
+    register(store, fitted("cox", GENES[:80], clinical, **SURVIVAL, genes=DRIVERS[:2], set=settings), "strata")
+    result = prognosig.analyze.roc(model="strata", compare_with="stage", expression=GENES, clinical=clinical)
+    curves = [line for axes in result.figures["curves"].axes for line in axes.lines[1:]]
+    areas = [np.trapezoid(line.get_ydata(), line.get_xdata()) for line in curves]
+    assert areas == pytest.approx(list(result.table["auc"]), abs=0.005)
 
 
 def test_a_recipe_takes_the_first_column_that_the_cohort_has(tmp_path):

@@ -1,39 +1,55 @@
 """ROC curves of a model and of what it is compared with."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
 from matplotlib.figure import Figure
-from scipy.stats import rankdata
-from sklearn.metrics import roc_curve
 
 from prognosig_contracts.evidence import Roc
-from prognosig_contracts.tables import Floats
+from prognosig_contracts.tables import Flags, Floats
 from prognosig_training.cohort import Survival
 from prognosig_training.evaluation.held_out import Trial
+from prognosig_training.evaluation.metrics import within_strata
 from prognosig_training.evaluation.roc import MODEL, STATUS, definitions
-from prognosig_training.figures.style import COLOURS, styled
+from prognosig_training.figures.style import COLOURS, short, styled
+
+_FALSE_POSITIVES = np.linspace(0, 1, 201)
+
+
+def mean_curve(blocks: Iterable[tuple[Floats, Flags, Floats]]) -> tuple[Floats, Floats]:
+    """From each block's scores, cases and weights. Its own curve counts as the AUC counts it, by its pairs."""
+    curves, pairs = [], []
+    for score, case, weight in blocks:
+        rank = np.unique(-score, return_inverse=True)[1]
+        hits, misses = (np.r_[0, np.bincount(rank, weight * side).cumsum()] for side in (case, ~case))
+        if hits[-1] and misses[-1]:
+            curves.append(np.interp(_FALSE_POSITIVES, misses / misses[-1], hits / hits[-1]))
+            pairs.append(hits[-1] * misses[-1])
+    if not curves:
+        return np.zeros(0), np.zeros(0)
+    return np.r_[0, _FALSE_POSITIVES], np.r_[0, np.average(curves, axis=0, weights=pairs)]
 
 
 def roc_figure(trial: Trial, rivals: Mapping[str, Sequence[Floats]], found: Sequence[Roc]) -> Figure:
-    """The curves are of the first repeat."""
+    """Like the areas, the curves compare samples only within a fold and a stratum."""
     assert isinstance(trial.outcome, Survival)
-    panels, first = definitions(trial.outcome, trial.horizons), trial.repeats[0]
-    scores = {MODEL: first.output[:, 0]} | {name: repeats[0] for name, repeats in rivals.items()}
+    panels = definitions(trial.outcome, trial.horizons)
+    scores = {MODEL: [repeat.output[:, 0] for repeat in trial.repeats], **rivals}
+    blocks = [within_strata(repeat.blocks, trial.outcome) for repeat in trial.repeats]
     colours = dict(zip(scores, cycle(COLOURS)))
     with styled(4.8 * len(panels), 4.8) as figure:
         for axes, cases in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
             axes.plot([0, 1], [0, 1], color=COLOURS[-1], lw=0.8, ls=":")
             for one in (one for one in found if one.outcome == cases.name):
-                score = scores[one.score].copy()
-                # A refitted model's scores are comparable between folds only as ranks.
-                for rows in first.blocks if len(np.unique(score[~np.isnan(score)])) > 10 else ():
-                    score[rows] = rankdata(score[rows], nan_policy="omit") / (np.sum(~np.isnan(score[rows])) + 1)
-                known = ~np.isnan(score)
-                false, true, _ = roc_curve(cases.case[known], score[known], sample_weight=cases.weight[known])
+                false, true = mean_curve(
+                    (score[known], cases.case[known], cases.weight[known])
+                    for score, own in zip(scores[one.score], blocks, strict=True)
+                    for known in (rows[~np.isnan(score[rows])] for rows in own)
+                )
                 tested = "" if one.p_value is None else f", p = {one.p_value:.2g}"
-                axes.plot(false, true, color=colours[one.score], label=f"{one.score[:30]}: {one.auc.value:.3f}{tested}")
+                label = f"{short(one.score, 30)}: {one.auc.value:.3f}{tested}"
+                axes.plot(false, true, color=colours[one.score], label=label)
             title = cases.name.capitalize() + " (ignores censoring)" * (cases.name == STATUS)
             axes.set(xlabel="1 - specificity", ylabel="Sensitivity", title=title, xlim=(0, 1), ylim=(0, 1.01))
             axes.legend(frameon=False, loc="lower right", fontsize=8, title="AUC")
