@@ -132,6 +132,7 @@ def test_cells_that_are_called_unknown_are_not_counted_as_right(registered):
     evidence = validate("annotator", counts.rename("x{}".format), obs.rename("x{}".format))
     assert evidence.metrics["called_unknown"].value == pytest.approx(np.mean(labels == "unknown"))
     assert evidence.metrics["accuracy_unknown_as_wrong"].value == pytest.approx(np.mean(labels == obs["cell_type"]))
+    assert "of 90 cells unknown" in evidence.caveats[-1]
     assert "one donor left out" in cell_model().card.evidence.scheme
 
 

@@ -72,6 +72,11 @@ def run_validation(given: Mapping[str, Any], store: Store) -> Evidence:
     if refused := before - len(answers):
         caveats.append(f"The model refused {refused:,} of {before:,} samples, and the figures leave them out.")
     evidence.yardsticks = on_new_cohort(card, scored, trial)
+    if unknown := sum(one.get("plausible_labels") == [] for one in answers):
+        caveats.append(
+            f"The model calls {unknown:,} of {len(answers):,} cells unknown. Only accuracy_unknown_as_wrong counts "
+            "them as missed; the other accuracies take their most probable class."
+        )
     counts = {"left_out": roster.dropped, "refused": refused, "training_samples": seen}
     evidence = evidence.model_copy(update={"caveats": caveats, **counts})
     checksum = _checksum(options, checksums, card)
