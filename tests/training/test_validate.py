@@ -144,3 +144,10 @@ def test_a_class_of_one_sample_is_no_evidence(registered):
     mixed = pd.concat([OLD[0][:9], expression]), pd.concat([OLD[1][:9], clinical]).assign(grade=[3] * 10 + [2] * 149)
     with pytest.raises(PrognosigError, match="under two classes have 5 samples"):
         validate("lucky", *mixed)
+
+
+def test_the_patients_who_chose_another_models_genes_cannot_validate_them(registered):
+    options = {**SURVIVAL, "genes": "grade", "set": {"repeats": 1, "random_panels": 0}}
+    model = prognosig.train("cox", name="borrowed", expression=NEW[0], clinical=NEW[1], **options)
+    with pytest.raises(PrognosigError, match="All 200 samples were in the training set"):
+        validate(model, *OLD)

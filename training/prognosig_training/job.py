@@ -31,7 +31,7 @@ from prognosig_training.export.gene_table import gene_table
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
 from prognosig_training.validation.fingerprints import FILE, Fingerprints
-from prognosig_training.validation.overlap import check_genes_are_from_others, stored_fingerprints
+from prognosig_training.validation.overlap import check_genes_are_from_others, chosen_with
 
 MAX_SIGNATURES = 200
 
@@ -44,9 +44,9 @@ def train_all(recipes: Sequence[Recipe], store: Store, progress: Progress) -> It
     with store.errors(), store.lock():
         read_catalog(store)
     for recipe in recipes:
-        listed = listed_genes(recipe, store)
-        chosen_with = stored_fingerprints(listed.model, store) if listed and listed.model else None
-        bundle, artifacts = fit(recipe, progress, listed, chosen_with, report=True)
+        listed, cells = listed_genes(recipe, store), method_for(recipe).cells
+        genes_from = chosen_with(listed.model, store, cells=cells) if listed and listed.model else None
+        bundle, artifacts = fit(recipe, progress, listed, genes_from, report=True)
         registered = publish(store, bundle, artifacts)
         _log_other_learners(store, registered.card)
         yield registered
@@ -69,13 +69,13 @@ def fit(
     recipe: Recipe,
     progress: Progress,
     listed: GeneList | None = None,
-    chosen_with: Fingerprints | None = None,
+    genes_from: Fingerprints | None = None,
     *,
     report: bool = False,
 ) -> tuple[Bundle, dict[str, bytes]]:
     """The model, and the files to log beside it. Those that need drawing come only with `report`.
 
-    `chosen_with` has the training samples of the model that the listed genes came from.
+    `genes_from` has the training samples of the model that the listed genes came from.
     """
     if recipe.method == "cox" and listed and listed.model and listed.model.method == "celltype":
         # Markers of cell types are candidates for a risk score, not yet a panel.
@@ -85,8 +85,8 @@ def fit(
     cohort = method.own_cohort(recipe) or assemble(recipe, method, listed.genes if listed else None)
     if listed:
         listed.check_independent(cohort.data)
-        if listed.model and chosen_with:
-            check_genes_are_from_others(cohort, listed.model, chosen_with)
+        if listed.model and genes_from:
+            check_genes_are_from_others(cohort, listed.model, genes_from)
     cohort, test = set_aside(cohort, method, recipe.seed)
     _describe(cohort, recipe.name, progress)
     cohort = method.with_outcome(cohort, recipe, progress)
@@ -104,6 +104,7 @@ def fit(
     evaluation = replace(evaluation, evidence=evidence.model_copy(update={"yardsticks": yardsticks}))
     bundle = export(evaluation, cohort, recipe, method, started)
     trained_on = Fingerprints.of_training(*method.samples_used(pipeline, cohort, recipe), bundle.scoring.profile)
+    trained_on.genes_from = genes_from
     if test:
         trained_on.set_aside = Fingerprints.of_training(test.raw, test.patient_ids, bundle.scoring.profile)
     table = gene_table(signature_of(evaluation.fitted), cohort)

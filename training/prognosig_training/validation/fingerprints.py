@@ -32,7 +32,8 @@ _SERIAL = re.compile(r"\D*\d{1,5}")
 class Fingerprints(BaseModel):
     """`ids` has two hashes for each sample: of its own id, and of its patient's.
 
-    `set_aside` is the record of the test part of `--set split`, which the model was not fitted to.
+    `set_aside` is the record of the test part of `--set split`, which the model was not fitted to. `genes_from` is
+    that of the model that chose its genes.
     """
 
     salt: str
@@ -42,6 +43,7 @@ class Fingerprints(BaseModel):
     ids: list[tuple[str, str]] = []
     sums: list[list[float]] = []
     set_aside: "Fingerprints | None" = None
+    genes_from: "Fingerprints | None" = None
 
     @classmethod
     def of_training(cls, matrix: Matrix, patients: Sequence[str], profile: Profile) -> Self:
@@ -64,6 +66,10 @@ class Fingerprints(BaseModel):
 
     def recognises(self, matrix: Matrix, patients: Sequence[str]) -> Flags:
         """Which samples have a training sample's values, its id, or its patient's."""
+        seen = self._recognises_own(matrix, patients)
+        return seen | self.genes_from.recognises(matrix, patients) if self.genes_from else seen
+
+    def _recognises_own(self, matrix: Matrix, patients: Sequence[str]) -> Flags:
         (ids, theirs), mine = self._take(matrix, patients), np.array(self.sums)
         rows = {key: row for row, keys in enumerate(self.ids) for key in keys}
         namesake = np.array([rows.get(own, rows.get(patient, -1)) for own, patient in ids])

@@ -44,10 +44,13 @@ def drop_training_samples(
     return count, caveats
 
 
+def chosen_with(card: ModelCard, store: Store, *, cells: bool) -> Fingerprints | None:
+    """The samples that chose a model's genes. The types of a patient's cells say nothing of their outcome."""
+    return stored_fingerprints(card, store) if card.tuned and (card.method == "celltype") == cells else None
+
+
 def check_genes_are_from_others(cohort: Cohort, card: ModelCard, stored: Fingerprints) -> None:
-    """`card` is of the model that gave the genes. The types of a patient's cells say nothing of their outcome."""
-    if not card.tuned or (card.method == "celltype") != cohort.cells:
-        return
+    """`card` is of the model that gave the genes."""
     if seen := stored.recognises(cohort.raw, cohort.patient_ids).sum():
         raise InputError(
             f"The genes of {card.name}@{card.version} were selected with {seen:,} of these {len(cohort.features):,} "
