@@ -100,7 +100,8 @@ class ScPrognosis(SurvivalMethod, TrajectoryOptions):
         settings = {key: one for key, one in card.settings.items() if key not in (*unread, "cell_file")}
         return (
             draft.with_card(
-                settings=settings | ({} if self.ranking else {"cells": self.cell_file, "pseudotime": self.kind})
+                settings=settings
+                | ({} if self.ranking else {"cells": card.settings["cell_file"], "pseudotime": self.kind})
             )
             .with_evidence(learners={name: evidence.metrics for name, evidence in alone.items()})
             .adding(findings.search(evaluation.fitted[-1], card.evidence, alone))

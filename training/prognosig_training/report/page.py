@@ -3,7 +3,6 @@
 import re
 from base64 import b64encode
 from functools import cache
-from pathlib import PurePath
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -70,7 +69,6 @@ def _templates() -> Environment:
     templates.globals |= {"on_paper": on_paper, "most_rows": MOST_ROWS, "most_curves": MOST_CURVES}
     templates.globals["fewest_patients"] = FEWEST_PATIENTS
     templates.filters |= {"cell": _cell, "p": _p_value, "prose": _prose, "some": some, "address": _address}
-    templates.filters["setting"] = _setting
     return templates
 
 
@@ -84,11 +82,6 @@ def _cell(value: Any, digits: int = 3) -> str:
     if isinstance(value, int) and not isinstance(value, bool):
         return f"{value:,}"
     return "" if value is None else str(value)
-
-
-def _setting(value: Any) -> str:
-    """A file's folder says nothing about the model, and may name a person."""
-    return PurePath(value).name if isinstance(value, str) and PurePath(value).is_absolute() else _cell(value, 6)
 
 
 def _p_value(value: float) -> str:
