@@ -66,14 +66,10 @@ def report(
 ) -> None:
     """Save a version's report, as one HTML file."""
     from prognosig.cli.terminal import say
-    from prognosig_contracts.errors import InputError
-    from prognosig_registry.scoring.output import write_whole
     from prognosig_registry.store.location import Store
-    from prognosig_registry.store.reports import read_report
+    from prognosig_registry.store.reports import save_report
 
-    if output.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"A report is a web page, and {output} is not named as one. End its name with .html.")
-    write_whole(output, read_report(Store.from_environment(), model, validation))
+    save_report(Store.from_environment(), model, output, validation)
     say(f"Saved {output}. Open it in a browser.")
 
 
