@@ -140,7 +140,7 @@ def test_generated_requests_get_documented_answers_and_no_server_error(url, home
     before = len(audit_lines(home / "audit"))
     checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json", "--checks", checks]
-    command += ["--max-examples", "150", "--seed", "1", "--generation-database", "none", "--mode", "all"]
+    command += ["--max-examples", "300", "--seed", "1", "--generation-database", "none", "--mode", "all"]
     command += ["--phases", "examples,coverage,fuzzing", "--suppress-health-check", "all", "--request-timeout", "60"]
     (home / "schemathesis.toml").write_text('[parameters]\n"path.model" = "risk"\n')
     done = subprocess.run(command, cwd=home, env=os.environ | {"NO_PROXY": "*"}, capture_output=True, text=True)
