@@ -126,3 +126,19 @@ def test_comparing_logs_a_run_for_each_of_the_seven(store):
     logged = {run.data.params["learner"]: run.data.metrics["accuracy"] for run in runs}
     assert logged.keys() == {"ridge", *CLASSIFIERS}
     assert all(logged[name] == own["accuracy"].value > 0.8 for name, own in model.card.evidence.learners.items())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("cohort", "label", "group", "least"),
+    [
+        ("chung2017-breast-tumour", "group6", "none", 0.99),
+        ("chung2017-breast-all-cells", "cell_type", "patient", 0.91),
+        ("zheng2017-pbmc", "cell_type", "none", 0.835),
+    ],
+)
+def test_accuracy_on_real_cells(shared, cohort, label, group, least):
+    source = shared / "data/singlecell" / cohort / "cells.h5ad"
+    evidence = fitted("celltype", source, label=label, group=group).card.evidence
+    assert evidence.metrics["accuracy"].value >= least
+    assert evidence.metrics["called_unknown"].value < 0.03

@@ -73,7 +73,6 @@ class NoveltyChecker:
 
     def check(self, wide: Floats, found: Flags, ledger: Ledger) -> None:
         """`wide` has a column for each gene that was `found`."""
-        wide = wide if not np.isinf(wide).any() else np.where(np.isinf(wide), np.nan, wide)
         for mask, rows in by_measured_genes(wide):
             columns, measured = np.frombuffer(mask, dtype=bool), found.copy()
             measured[found] = columns
@@ -83,8 +82,10 @@ class NoveltyChecker:
                     ledger.remark(row, note)
                 continue
             values = wide if len(rows) == len(wide) and columns.all() else wide[np.ix_(rows, columns)]
-            similar = self._resemblance(measured.tobytes())(values)
-            unknown = similar.standing(*self._limits).max(axis=1) < 1
+            # An absurd value overflows, and its cell then resembles nothing.
+            with np.errstate(over="ignore", invalid="ignore"):
+                similar = self._resemblance(measured.tobytes())(values)
+                unknown = ~(similar.standing(*self._limits) >= 1).any(axis=1)
             for row, nearest in zip(rows[unknown].tolist(), similar.correlation[unknown].argmax(axis=1), strict=True):
                 ledger.unknown.append(row)
                 ledger.remark(row, self._unlike(nearest))

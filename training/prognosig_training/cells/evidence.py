@@ -38,7 +38,7 @@ def by_patient(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Lab
     found = estimates([measure(cells, output, [test for _, test in splits])], cells.patients, len(splits))
     metrics = evidence.metrics | {f"{name}_random_folds": found[name] for name in _ACCURACIES}
     random, honest, caveats = found["accuracy"].value, metrics["accuracy"].value, evidence.caveats
-    if random - honest > _LARGE_GAP:
+    if random > max(honest + _LARGE_GAP, metrics["accuracy"].upper):
         caveats = [
             *caveats,
             f"Accuracy is {honest:.2f} on a new patient's cells. Random folds give {random:.2f}, "
