@@ -51,9 +51,9 @@ def has_fractions(raw: Floats) -> Flags:
 def looks_logged(raw: Floats, transform: Transform) -> Flags:
     if transform.highest <= LOG_CEILING and not transform.whole_numbers:
         return np.zeros(len(raw), dtype=bool)
-    low = ~(raw > LOG_CEILING).any(axis=1)
+    low = np.asarray(~(raw > LOG_CEILING).any(axis=1))
     low[low] = has_fractions(raw[low])
-    return np.asarray(low)
+    return low
 
 
 def has_levels(centre: Floats, spread: Floats) -> bool:
