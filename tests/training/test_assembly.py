@@ -246,3 +246,9 @@ def test_flags_and_numbered_clusters_are_categories():
     assert len(cohort.terms) == 4
     assert [encode(cohort.covariates[0], text) for text in ("Positive", "N", "1.0")] == [[1], [0], [1]]
     assert cohort.terms[0] == "er"
+
+
+@pytest.mark.parametrize("column", ["donor", "individual", "PatientID", "Donor.ID", "patient_no"])
+def test_a_patient_column_inside_the_expression_table_groups_the_folds(column):
+    cohort = survival(expression=EXPRESSION.assign(**{column: np.arange(60) // 2}))
+    assert cohort.outcome.patients.tolist() == (np.arange(60) // 2).tolist()

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 from scipy.sparse import coo_array
@@ -13,8 +14,10 @@ from prognosig_contracts.tables import DenseOrSparse, Ints
 from prognosig_training.assembly.roster import Roster
 
 NO_GROUP = "none"
-# Looked for among the columns of an expression table too.
-PATIENT_COLUMNS = ("patient", "patient_id", "donor", "donor_id", "subject", "subject_id")
+_WHO = ("patient", "donor", "subject", "individual", "participant", "case")
+_SUFFIXES = ("", *map("".join, product(("", "_", ".", " "), ("id", "no", "number", "name"))))
+# Looked for, in any case, among the columns of an expression table too.
+PATIENT_COLUMNS = tuple(name for name in map("".join, product(_WHO, _SUFFIXES)) if is_named(name, PATIENT))
 _FEWEST_GENES_TO_MATCH = 20
 
 
