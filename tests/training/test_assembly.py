@@ -252,3 +252,9 @@ def test_flags_and_numbered_clusters_are_categories():
 def test_a_patient_column_inside_the_expression_table_groups_the_folds(column):
     cohort = survival(expression=EXPRESSION.assign(**{column: np.arange(60) // 2}))
     assert cohort.outcome.patients.tolist() == (np.arange(60) // 2).tolist()
+
+
+@pytest.mark.parametrize("time", ["-Inf", -np.inf])
+def test_rs_longest_of_no_times_is_no_follow_up(time):
+    clinical = CLINICAL.assign(os_months=[time, *CLINICAL["os_months"][1:]])
+    assert survival(clinical).data.dropped == {"no value for os_months": 1}

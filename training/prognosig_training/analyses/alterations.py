@@ -5,7 +5,7 @@ The genes are taken in the order of their list; a celltype model's are in order 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,17 +17,7 @@ from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.files import read_clinical
 from prognosig_contracts.files.gistic import read_gistic
 from prognosig_contracts.files.mutations import read_mutations
-from prognosig_contracts.recipe import (
-    Conditions,
-    File,
-    FileOrName,
-    Files,
-    GeneOptions,
-    Names,
-    Recipe,
-    TimeUnit,
-    as_list,
-)
+from prognosig_contracts.recipe import Conditions, File, FileOrName, Files, GeneOptions, Names, TimeUnit, as_list
 from prognosig_contracts.tables import Flags
 from prognosig_registry.store.location import Store
 from prognosig_training.analyses.base import Analysis
@@ -46,6 +36,8 @@ _FEWEST_IN_A_GROUP = 5
 
 
 class AlterationSurvival(Analysis, GeneOptions):
+    competing: ClassVar[None] = None
+
     genes: FileOrName = Field(description="A celltype model, MODEL:CLUSTER, or a list with the best gene first.")
     clinical: File = Field(description="A table with each patient's follow-up.")
     time: str = Field(title="COL", description="Follow-up time.")
@@ -75,12 +67,8 @@ class AlterationSurvival(Analysis, GeneOptions):
         kinds = {"mutation": read_mutations(self.maf)} if self.maf is not None else {}
         kinds |= {"copy_number": read_gistic(self.gistic, shallow=self.shallow)} if self.gistic else {}
         table = read_clinical(self.clinical, known_samples=[id for kind in kinds.values() for id in kind.samples])
-        outcome = {
-            key: value for key, value in self if key in ("time", "event", "time_unit", "event_values", "endpoint")
-        }
         tested = Tested(table, kinds, self.where, [self.time, self.event], all_sequenced=self.all_sequenced)
-        follow_up = FollowUp(tested.roster, Recipe.model_construct(**outcome))
-        survival = follow_up.read(np.arange(len(tested.roster.rows)))
+        survival = FollowUp(tested.roster, self).read(np.arange(len(tested.roster.rows)))
 
         by_kind = tested.altered(genes)
         either = np.logical_or.reduce(list(by_kind.values()))

@@ -55,8 +55,6 @@ class Tested:
                 roster.remarks.append(f"{unused:,} samples of {data} are normal tissue or have no clinical row.")
             if not (all_sequenced and kind == "mutation"):
                 roster.keep((self._patients[row] in tested for row in roster.rows), _UNTESTED[kind])
-        # R writes -Inf for the longest of no follow-up times.
-        roster.keep((cell != "-Inf" for cell in roster.cells(used[0])), f"no value for {used[0]}")
 
     def altered(self, genes: Sequence[str]) -> dict[str, Flags]:
         """For each kind of alteration, genes by the roster's patients."""

@@ -1,12 +1,13 @@
 """Reading follow-up times and event status."""
 
 import re
+from typing import Protocol
 
 import numpy as np
 
 from prognosig_contracts.clinical import check_thousands, is_recorded, parse_event, parse_number, plain
 from prognosig_contracts.errors import InputError, some
-from prognosig_contracts.recipe import Recipe, TimeUnit
+from prognosig_contracts.recipe import TimeUnit
 from prognosig_contracts.tables import Flags, Floats, Ints
 from prognosig_training.assembly.roster import Roster
 from prognosig_training.cohort import Survival
@@ -36,19 +37,38 @@ def endpoint_of(event_column: str) -> str:
     return next((name for words, name in _ENDPOINTS.items() if _has_word(event_column, words)), event_column)
 
 
+class FollowUpOptions(Protocol):
+    """What a recipe and an analysis both say about the outcome."""
+
+    @property
+    def time(self) -> str | None: ...
+    @property
+    def event(self) -> str | None: ...
+    @property
+    def competing(self) -> str | None: ...
+    @property
+    def time_unit(self) -> TimeUnit | None: ...
+    @property
+    def event_values(self) -> list[str]: ...
+    @property
+    def endpoint(self) -> str | None: ...
+
+
 class FollowUp:
     """Drops the samples without usable follow-up when made; `read` gives it for those that remain."""
 
-    def __init__(self, roster: Roster, recipe: Recipe, censor_at: float | None = None) -> None:
-        assert recipe.time is not None
-        assert recipe.event is not None
-        self._roster, self._event_values = roster, {plain(value) for value in recipe.event_values}
-        self._time, self._event = roster.name(recipe.time), roster.name(recipe.event)
-        self._competing, self._censor_at = recipe.competing and roster.name(recipe.competing), censor_at or np.inf
-        self._unit = _time_unit(self._time, recipe.time_unit)
-        if recipe.endpoint is None:
+    def __init__(self, roster: Roster, options: FollowUpOptions, censor_at: float | None = None) -> None:
+        assert options.time is not None
+        assert options.event is not None
+        self._roster, self._event_values = roster, {plain(value) for value in options.event_values}
+        self._time, self._event = roster.name(options.time), roster.name(options.event)
+        self._competing, self._censor_at = options.competing and roster.name(options.competing), censor_at or np.inf
+        self._unit = _time_unit(self._time, options.time_unit)
+        if options.endpoint is None:
             _check_same_endpoint(self._time, self._event)
-        times, statuses = roster.cells(self._time), roster.cells(self._event)
+        # R writes -Inf for the longest of no follow-up times.
+        times = [None if plain(time or "") == "-inf" else time for time in roster.cells(self._time)]
+        statuses = roster.cells(self._event)
         check_thousands(self._time, times)
         censored_times = [
             time for time, status in zip(times, statuses, strict=True) if parse_event(status or "") is False
