@@ -94,3 +94,17 @@ def test_composition_is_saved_and_never_logged(registered, new_cells, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"composition-tumours.csv", "composition-tumours.png"}
     with pytest.raises(prognosig.PrognosigError, match="gives a risk"):
         prognosig.analyze.composition(model="risk", expression=new_cells)
+
+
+@pytest.mark.parametrize("cell", ["SeuratProject", None])
+def test_a_column_of_one_value_does_not_pool_the_tumours(cell):
+    columns = {"orig.ident": [cell] * 3, "patient": ["p", "p", "q"]}
+    assert tumour_column(columns) == "patient"
+    assert tumour_column({"orig.ident": [cell] * 3}) == (cell and "orig.ident")
+
+
+@pytest.mark.parametrize("column", ["donor", "Tumor_ID", "orig.ident"])
+def test_a_table_of_cells_has_its_tumours_found_too(registered, new_cells, column):
+    table = new_cells.to_df().assign(**{column: new_cells.obs["donor"]})
+    result = prognosig.analyze.composition(model="cell", expression=table)
+    assert result.table["cells"].tolist() == new_cells.obs.groupby("donor", observed=True).size().tolist()

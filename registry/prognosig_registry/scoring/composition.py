@@ -16,10 +16,14 @@ _NO_TUMOUR = "(not given)"
 
 
 def tumour_column(columns: Mapping[str, Cells]) -> str | None:
-    """A column that is named for samples, or else for patients, and does not merely name the cells."""
+    """A column that is named for samples, or else for patients, and does not merely name the cells.
+
+    One that divides the cells comes first: Seurat gives them all one `orig.ident` unless told otherwise.
+    """
     names = list(columns)
     named = [names[at] for pattern in _TUMOUR_COLUMNS for at in all_named(names, pattern)]
-    return next((name for name in named if len(set(columns[name])) < len(columns[name])), None)
+    usable = [name for name in named if any(columns[name]) and len(set(columns[name])) < len(columns[name])]
+    return min(usable, key=lambda name: len(set(columns[name])) == 1, default=None)
 
 
 def composition(predictions: Sequence[Prediction], tumours: Cells, labels: Sequence[str]) -> "DataFrame":

@@ -16,9 +16,13 @@ from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.store.cache import load_bundle
 from prognosig_registry.store.location import Store
 from prognosig_training.analyses.base import Analysis
+from prognosig_training.assembly.patients import PATIENT_COLUMNS
 from prognosig_training.figures.composition import MOST_DRAWN, composition_figure
 from prognosig_training.progress import Progress
 from prognosig_training.result import Result
+
+# An h5ad gives all its annotations, and a table only those that are asked for.
+_USUAL_COLUMNS = ("tumour_id", "tumor_id", "orig.ident", *PATIENT_COLUMNS)
 
 
 class Composition(Analysis):
@@ -32,7 +36,7 @@ class Composition(Analysis):
         card, scorer = bundle.card, Scorer(bundle)
         if card.labels is None:
             raise InputError(f"{card.name} gives a risk and no label. Name a celltype model with --model.")
-        asked = [*scorer.annotations, *filter(None, [self.by])]
+        asked = [*scorer.annotations, *([self.by] if self.by else _USUAL_COLUMNS)]
         matrix = read_expression(self.expression, wanted=scorer.genes, annotations=asked)
         columns = dict(matrix.annotations)
         if self.clinical is not None:
