@@ -31,6 +31,8 @@ def test_cells_count_as_their_patients():
         analyze.stage_anova(expression=data, genes=GENES[:20], where="stage=I")
     with pytest.raises(InputError, match="several stages"):
         analyze.stage_anova(expression=data, genes=GENES[:20], group="cell_type")
+    with pytest.raises(InputError, match="Name the patient column"):
+        analyze.stage_anova(expression=data, genes=GENES[:20], group="none")
     data.obs = pd.DataFrame(data.obs["stage"])
     with pytest.raises(InputError, match="Name the patient column"):
         analyze.stage_anova(expression=data, genes=GENES[:20])

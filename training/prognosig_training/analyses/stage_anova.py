@@ -40,7 +40,7 @@ class StageAnova(CohortAnalysis):
         keep_one_tumour_each(samples.roster, None)
         stages = classes.read(np.unique(samples.patients(), return_inverse=True)[1])
         is_sparse = sparse.issparse(samples.raw.values)
-        if is_sparse and not (self.group or patient_column(None, samples.roster)):
+        if is_sparse and not patient_column(self.group, samples.roster):
             raise InputError("These look like cells, and a stage is a patient's. Name the patient column with --group.")
         matrix = replace(samples, cells=is_sparse or np.bincount(stages.patients).mean() > 5).expression()
         stage_of = np.zeros(stages.patients.max() + 1, dtype=np.intp)
