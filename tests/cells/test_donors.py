@@ -50,3 +50,11 @@ def test_labels_that_only_follow_the_patient_are_exposed():
     assert "single patient cannot be evaluated, and its cells count as missed: c." in sentences
     assert "Random folds give" in sentences
     assert np.mean(model.predict(data[donor == 5].copy())["label"] == "c") > 0.9
+
+
+def test_a_class_from_one_patient_does_not_make_the_others_seem_to_follow_the_patient():
+    data = cells(180)
+    data.obs.loc[data.obs["cell_type"] == "B", "donor"] = "d0"
+    evidence = fitted("celltype", data, label="cell_type", set={"max_genes": 30, "inner_folds": 2}).card.evidence
+    assert evidence.metrics["accuracy_random_folds"].value - evidence.metrics["accuracy"].value > 0.3
+    assert [caveat for caveat in evidence.caveats if "Random folds" in caveat] == []

@@ -37,12 +37,16 @@ def by_patient(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Lab
     output = gathered(in_threads(jobs, draft.progress, "Random folds"), splits)
     found = estimates([measure(cells, output, [test for _, test in splits])], cells.patients, len(splits))
     metrics = evidence.metrics | {f"{name}_random_folds": found[name] for name in _ACCURACIES}
-    random, honest, caveats = found["accuracy"].value, metrics["accuracy"].value, evidence.caveats
-    if random > max(honest + _LARGE_GAP, metrics["accuracy"].upper):
+    # A class from one donor is always missed by patient, which says nothing of what the model recognises.
+    judged, caveats = donors_by_class(labels)[labels.codes] > 1, evidence.caveats
+    random, honest = ((own.argmax(axis=-1) == labels.codes)[..., judged] for own in (output, evaluation.outputs))
+    clear = found["accuracy"].value > metrics["accuracy"].upper
+    if clear and judged.any() and random.mean() - honest.mean() > _LARGE_GAP:
+        scope = "Accuracy" if judged.all() else "For the classes of several patients, accuracy"
         caveats = [
             *caveats,
-            f"Accuracy is {honest:.2f} on a new patient's cells. Random folds give {random:.2f}, "
-            "because they also reward recognising the patient.",
+            f"{scope} is {honest.mean():.2f} on a new patient's cells. Random folds give {random.mean():.2f}, "
+            "but they also reward recognising the patient.",
         ]
     return draft.with_card(evidence=evidence).with_evidence(metrics=metrics, caveats=caveats)
 
