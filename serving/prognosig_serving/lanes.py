@@ -7,13 +7,12 @@ from functools import partial
 from typing import TypeVar
 
 from prognosig_contracts.files import Upload
+from prognosig_contracts.files.sources import is_text
 from prognosig_serving.bodies import FORM, INLINE_BYTES, JSON
 from prognosig_serving.helper import Helper
 from prognosig_serving.parsing import Parsed
 
 LARGE_BYTES = 2 << 20
-# gzip, Parquet and xlsx, whose size says little of what they expand to.
-_PACKED = (b"\x1f\x8b", b"PAR1", b"PK\x03\x04")
 # Each matrix may name other genes, and matching names is slow.
 _MANY_MATRICES = 64
 # One thread each: the work holds the interpreter lock, so more would only slow each other and use more memory.
@@ -25,7 +24,8 @@ Result = TypeVar("Result")
 async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object) -> Parsed:
     if _is_small(body):
         return parser(body, *arguments)
-    packed = body.content.startswith(_PACKED) or body.media_type == FORM
+    # Only text is no larger than it looks.
+    packed = not is_text(body) or body.media_type == FORM
     lane = _large if len(body.content) > LARGE_BYTES else _packed if packed else _ordinary
     call = partial(_helpers[lane].call, parser) if lane in _helpers else parser
     return await asyncio.wrap_future(lane.submit(call, body, *arguments))

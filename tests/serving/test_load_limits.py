@@ -136,3 +136,14 @@ def test_the_helper_is_replaced_when_it_takes_too_long_and_quotes_no_values(monk
     with pytest.raises(HelperError, match="ValueError") as fault:
         own.call(float, "patient-1")
     assert "patient-1" not in str(fault.value)
+
+
+@pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
+def test_arrow_is_never_read_in_the_worker(pool, monkeypatch, writer):
+    """A few bytes of it can declare a dictionary of any length."""
+    table = pa.Table.from_pandas(NEW.join(CLINICAL))
+    with writer(sink := io.BytesIO(), table.schema) as file:
+        file.write(table)
+    monkeypatch.delattr("prognosig_contracts.files.formats.ArrowGrid")
+    response = client_of(None, pool=pool).post(PREDICT, content=sink.getvalue(), headers={"Content-Type": "text/csv"})
+    assert [one["status"] for one in response.json()["predictions"]] == ["ok", "ok"]

@@ -78,6 +78,10 @@ def is_anndata(source: object) -> bool:
     return "anndata" in sys.modules and isinstance(source, sys.modules["anndata"].AnnData)
 
 
+def is_text(upload: Upload) -> bool:
+    return not upload.content.startswith(tuple(_SIGNATURES))
+
+
 def path_of(source: Source) -> Path | None:
     return Path(os.path.expanduser(source)) if isinstance(source, str | Path) else None  # noqa: PTH111
 
