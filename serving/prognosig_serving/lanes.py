@@ -15,6 +15,8 @@ from prognosig_serving.parsing import Parsed
 LARGE_BYTES = 2 << 20
 # Each matrix may name other genes, and matching names is slow.
 _MANY_MATRICES = 64
+# Samples times models: a small body can ask for many answers.
+FEW_ANSWERS, MANY_ANSWERS = 256, 4096
 # One thread each: the work holds the interpreter lock, so more would only slow each other and use more memory.
 _ordinary, _packed, _large = (ThreadPoolExecutor(1) for _ in range(3))
 _helpers = {_packed: Helper(), _large: Helper()}
@@ -31,16 +33,17 @@ async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object)
     return await asyncio.wrap_future(lane.submit(call, body, *arguments))
 
 
-async def score(work: Callable[[], Result], body: Upload, parsed: Parsed) -> Result:
-    if is_brief(body, parsed):
+async def score(work: Callable[[], Result], body: Upload, parsed: Parsed, models: int) -> Result:
+    if is_brief(body, parsed, models):
         return work()
-    slow = len(body.content) > LARGE_BYTES or len(parsed.batch) > _MANY_MATRICES
+    answers = models * sum(len(matrix.samples) for matrix in parsed.batch)
+    slow = len(body.content) > LARGE_BYTES or len(parsed.batch) > _MANY_MATRICES or answers > MANY_ANSWERS
     return await asyncio.wrap_future((_large if slow else _ordinary).submit(work))
 
 
-def is_brief(body: Upload, parsed: Parsed) -> bool:
+def is_brief(body: Upload, parsed: Parsed, models: int = 1) -> bool:
     """Whether it is scored on the event loop."""
-    return _is_small(body) and len(parsed.batch) == 1
+    return _is_small(body) and len(parsed.batch) == 1 and models * len(parsed.batch[0].samples) <= FEW_ANSWERS
 
 
 def _is_small(body: Upload) -> bool:

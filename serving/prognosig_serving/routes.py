@@ -95,7 +95,7 @@ async def _answers(request: Request, body: Upload, parsed: Parsed | None, scorer
         request.scope["visit"].answers = answers
         return [orjson.dumps(response) for _, response in answers]
 
-    return await lanes.score(work, body, parsed)
+    return await lanes.score(work, body, parsed, len(scorers))
 
 
 def _explain(request: Request) -> bool:

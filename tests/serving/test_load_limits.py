@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 import time
+from threading import get_ident
 
 import httpx
 import numpy as np
@@ -16,6 +17,7 @@ from pyarrow import parquet
 
 from prognosig_contracts.errors import InputError, TooLargeError
 from prognosig_contracts.files import Upload
+from prognosig_registry.scoring.scorer import Scorer
 from prognosig_serving import app, bodies, helper, lanes, visits
 from prognosig_serving.helper import Helper, HelperError
 from prognosig_serving.parsing import Needs, parse_table
@@ -147,3 +149,14 @@ def test_arrow_is_never_read_in_the_worker(pool, monkeypatch, writer):
     monkeypatch.delattr("prognosig_contracts.files.formats.ArrowGrid")
     response = client_of(None, pool=pool).post(PREDICT, content=sink.getvalue(), headers={"Content-Type": "text/csv"})
     assert [one["status"] for one in response.json()["predictions"]] == ["ok", "ok"]
+
+
+@pytest.mark.parametrize(("samples", "lane"), [(1, None), (2, lanes._ordinary), (3, lanes._large)])
+def test_a_small_body_that_asks_for_many_answers_leaves_the_event_loop(pool, monkeypatch, samples, lane):
+    monkeypatch.setattr(lanes, "FEW_ANSWERS", 2)
+    monkeypatch.setattr(lanes, "MANY_ANSWERS", 4)
+    threads, respond = set(), Scorer.respond
+    monkeypatch.setattr(Scorer, "respond", lambda *given, **how: threads.add(get_ident()) or respond(*given, **how))
+    body = {"samples": [{"expression": {}}] * samples, "models": ["risk", "grade"]}
+    assert asyncio.run(connect(pool).post("/v1/profile", json=body)).status_code == 200
+    assert threads == {lane.submit(get_ident).result() if lane else get_ident()}

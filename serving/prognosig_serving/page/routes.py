@@ -49,7 +49,7 @@ class PageRoutes:
             request.scope["visit"].answers = [(one.card, response) for one, response in responses.items()]
             return orjson.dumps([result(one, parsed.batch, response) for one, response in responses.items()])
 
-        return _private(await lanes.score(work, body, parsed))
+        return _private(await lanes.score(work, body, parsed, len(scorers)))
 
     async def example_answers(self, request: Request) -> Response:
         """Each model scores its own example. Made-up samples stay out of the drift metrics."""
