@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from typing import Any
 
 import bentoml
+from bentoml._internal.utils.analytics.usage_stats import do_not_track
 
 from prognosig_contracts.addresses import LOOPBACK
 from prognosig_contracts.telemetry import disable_telemetry
@@ -25,8 +26,10 @@ from prognosig_serving.supervisor import supervise_privately
 
 # How long start-up waits for the registry before it goes on with what was last served.
 _START_SECONDS = 30
-# For those who run `bentoml serve` themselves: BentoML loads this module before it reports anything.
+# For those who run `bentoml serve` themselves: BentoML loads this module before it reports anything,
+# but has by then read its setting, and would keep that answer.
 disable_telemetry()
+do_not_track.cache_clear()
 supervise_privately()
 _store = Store.from_environment()
 _pool = ModelPool(configured_source(_store))

@@ -116,3 +116,13 @@ def test_mlflows_own_server_gives_the_same_scores(registered):
         body = {"inputs": NEW.join(CLINICAL).reset_index(names="id").to_dict("records")}
         answers = httpx.post(f"{url}/invocations", json=body, trust_env=False).json()["predictions"]
     assert [one["risk_score"] for one in answers] == risk_model().predict(NEW, clinical=CLINICAL)["risk_score"].tolist()
+
+
+def test_bentomls_own_command_line_reports_no_usage_once_it_has_loaded_the_service(store):
+    # As that command line does, this asks before it imports the service. Nothing here sends a report.
+    code = (
+        "from bentoml._internal.utils.analytics.usage_stats import do_not_track; print(do_not_track());"
+        "import prognosig_serving.service; print(do_not_track())"
+    )
+    environment = os.environ | {"BENTOML_DO_NOT_TRACK": "false", "BENTOML_HOME": str(store.home / "bentoml")}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment).split() == [b"False", b"True"]
