@@ -38,7 +38,7 @@ class ModelPool:
 
     @property
     def rejected_champions(self) -> int:
-        return len(self._wanted & self._failed.keys())
+        return len(self._wanted & self._failed.keys()) + len(self._source.rejected)
 
     async def catalog(self, patience: float = PATIENCE_SECONDS) -> Catalog:
         """What is served: up to date if the source answers in time, and otherwise as it was."""

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 from prognosig_contracts.errors import BundleError, PrognosigError, StoreError
 from prognosig_registry.archive import SUFFIX, read_archive
 from prognosig_registry.bundle import Bundle, sha256
+from prognosig_registry.scoring.cases import tested_scorer
 from prognosig_registry.scoring.output import write_whole
 from prognosig_registry.store.cache import fetch
 from prognosig_registry.store.catalog import CHAMPION, Catalog, Version, read_catalog
@@ -25,6 +27,9 @@ logger = logging.getLogger("bentoml.prognosig")
 
 class Registry:
     """What was last served is kept beside the cached bundles, so that a restart needs no registry."""
+
+    # Its versions are listed unread, so it is the pool that finds the unsound ones.
+    rejected: Collection[Path] = ()
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -64,6 +69,7 @@ class Exports:
         self._seen: dict[Path, tuple[int, int]] = {}
         # What each file held when it was last sound, and whether that may become a champion.
         self._held: dict[Path, tuple[Version, bool]] = {}
+        self.rejected: set[Path] = set()
 
     def __str__(self) -> str:
         return str(self._path)
@@ -78,7 +84,10 @@ class Exports:
         seen = {path: (status.st_ctime_ns, status.st_size) for path, status in files.items()}
         held = {path: self._read(path) if seen[path] != self._seen.get(path) else self._held.get(path) for path in seen}
         self._seen, self._held = seen, {path: one for path, one in held.items() if one}
-        distinct = {(one.name, one.number): (one, worthy) for one, worthy in self._held.values()}.values()
+        self.rejected.intersection_update(seen)
+        # Of two files with one name and number, a champion's export counts, and then the one written last.
+        ranked = sorted(self._held, key=lambda path: (self._held[path][0].aliases, files[path].st_mtime_ns))
+        distinct = {(one.name, one.number): (one, fit) for one, fit in map(self._held.__getitem__, ranked)}.values()
         catalog = Catalog(one for one, _ in distinct)
         worthy = sorted((one for one, fit in distinct if fit), key=lambda one: (CHAMPION in one.aliases, one.number))
         for champion in {one.name: one for one in worthy}.values():
@@ -88,9 +97,13 @@ class Exports:
     def _read(self, path: Path) -> tuple[Version, bool] | None:
         try:
             archive = read_archive(path)
+            # Here, so that an older file is the champion even for a worker that has never served it.
+            tested_scorer(archive.bundle)
         except PrognosigError as error:
-            logger.warning("%s", error)
+            logger.warning("%s is rejected. %s", path.name, error)
+            self.rejected.add(path)
             return self._held.get(path)
+        self.rejected.discard(path)
         card = archive.bundle.card
         aliases = (CHAMPION,) if CHAMPION in card.aliases else ()
         return Version(card.name, card.version or 1, archive.digest, aliases), bool(aliases) or deserves_alias(card)

@@ -129,3 +129,22 @@ def test_other_versions_are_loaded_once_and_few_are_kept(tmp_path, monkeypatch):
         assert (len(champions), await pool.champions()) == (5, champions)
 
     asyncio.run(ask())
+
+
+def test_an_unsound_export_is_counted_and_passed_over_after_a_restart_too(tmp_path):
+    export(tmp_path, 1, ["champion"])
+    wrong = with_wrong_cases(risk_model().bundle).as_version("m", 2, ["champion"])
+    (tmp_path / "m-2.prognosig").write_bytes(pack(wrong, {}))
+    (tmp_path / "m-3.prognosig").write_bytes(b"ruined")
+    pool = ModelPool(Exports(tmp_path))
+    assert (served(pool), pool.rejected_champions) == (1, 2)
+    export(tmp_path, 2, ["champion"])
+    (tmp_path / "m-3.prognosig").unlink()
+    assert (served(pool), pool.rejected_champions) == (2, 0)
+
+
+def test_a_version_exported_again_under_another_file_name_is_promoted(tmp_path):
+    export(tmp_path, 1, ["champion"])
+    export(tmp_path, 2, ["champion"]).rename(tmp_path / "m-2 (1).prognosig")
+    export(tmp_path, 2, ["challenger"])
+    assert served(ModelPool(Exports(tmp_path))) == 2
