@@ -81,7 +81,7 @@ def test_listing_cards_metrics_and_openapi(client):
     assert "secret-path" not in metrics
     document = client.get("/openapi.json").json()
     paths = {route.path for route in Routes(None).table() if not route.path.startswith("/app")}
-    assert paths - set(document["paths"]) == {"/openapi.json"}
+    assert paths - set(document["paths"]) == {"/", "/openapi.json"}
     references = {part.partition('"')[0] for part in json.dumps(document).split("#/components/schemas/")[1:]}
     assert references <= set(document["components"]["schemas"])
 

@@ -114,3 +114,7 @@ def test_the_example_file_is_scored_but_for_its_last_sample(kind):
     scorer = Scorer(BUNDLES[kind]())
     batch = from_sources([example_file(scorer.bundle)], genes=scorer.genes, annotations=scorer.annotations)
     assert [one["status"] for one in scorer.respond(batch)["predictions"]] == ["ok"] * 11 + ["refused"]
+
+
+def test_the_address_that_the_service_prints_leads_to_the_page(client):
+    assert client.get("/").url.path == "/app"

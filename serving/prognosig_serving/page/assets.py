@@ -13,7 +13,9 @@ _FILES = {
     for path in sorted(_FOLDER.iterdir())
     if path.suffix in _MEDIA_TYPES
 }
-OPEN_PATHS = frozenset([*_FILES, "/app/"])
+# Relative, as all of the page's addresses are, so that a proxy can serve it under a prefix.
+_REDIRECTS = {"/": "app", "/app/": "../app"}
+OPEN_PATHS = frozenset([*_FILES, *_REDIRECTS])
 _HEADERS = {
     # With Trusted Types and no policy, the browser itself refuses to parse a string as HTML.
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -26,7 +28,7 @@ _HEADERS = {
 
 
 def asset_routes() -> list[Route]:
-    return [Route("/app/", _redirect), *(Route(path, _file) for path in _FILES)]
+    return [*(Route(path, _redirect) for path in _REDIRECTS), *(Route(path, _file) for path in _FILES)]
 
 
 async def _file(request: Request) -> Response:
@@ -35,5 +37,4 @@ async def _file(request: Request) -> Response:
 
 
 async def _redirect(request: Request) -> Response:
-    """Relative, as all of the page's addresses are, so that a proxy can serve it under a prefix."""
-    return RedirectResponse("../app")
+    return RedirectResponse(_REDIRECTS[request.scope["path"].strip()])
