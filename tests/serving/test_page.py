@@ -118,3 +118,10 @@ def test_the_example_file_is_scored_but_for_its_last_sample(kind):
 
 def test_the_address_that_the_service_prints_leads_to_the_page(client):
     assert client.get("/").url.path == "/app"
+
+
+def test_a_form_that_is_cut_short_is_refused_rather_than_half_scored(client):
+    part = f'--x\r\nContent-Disposition: form-data; name="samples"; filename="a.csv"\r\n\r\n{NEW.to_csv()}\r\n'
+    headers = {"Content-Type": "multipart/form-data; boundary=x"}
+    sent = [client.post("/app/answers?model=grade", content=part * 2 + end, headers=headers) for end in ("--x--", "")]
+    assert [one.status_code for one in sent] == [200, 422]

@@ -3,6 +3,7 @@
 import io
 import sys
 from collections.abc import Sequence
+from threading import Event
 
 from python_multipart import FormParser
 from python_multipart.exceptions import FormParserError
@@ -30,6 +31,7 @@ def parse_form(body: Upload, content_type: str, needs: Sequence[Needs], genes_in
 
 def _files(content: bytes, content_type: str) -> dict[bytes | None, list[Upload]]:
     parts: list[File] = []
+    ended = Event()
 
     def keep(part: File) -> None:
         parts.append(part)
@@ -39,11 +41,15 @@ def _files(content: bytes, content_type: str) -> dict[bytes | None, list[Upload]
     try:
         boundary = parse_options_header(content_type)[1].get(b"boundary")
         # Never spooled, so that no patient's values reach the disk.
-        parser = FormParser(FORM, None, keep, boundary=boundary, config={"MAX_MEMORY_FILE_SIZE": sys.maxsize})
+        in_memory = {"MAX_MEMORY_FILE_SIZE": sys.maxsize}
+        parser = FormParser(FORM, None, keep, ended.set, boundary=boundary, config=in_memory)
         parser.write(content)
         parser.finalize()
     except (FormParserError, ValueError):
-        raise InputError(f"The body is not valid {FORM}. Choose the files again.") from None
+        ended.clear()
+    # The parser itself would drop a last file that is cut short.
+    if not ended.is_set():
+        raise InputError(f"The body is not valid {FORM}. Choose the files again.")
     files: dict[bytes | None, list[Upload]] = {}
     for part in parts:
         assert isinstance(part.file_object, io.BytesIO)
