@@ -8,6 +8,7 @@ import prognosig
 from prognosig_contracts.errors import BundleError
 from prognosig_registry.bundle import read_bundle
 from prognosig_registry.scoring import cases
+from prognosig_registry.scoring.synthetic import synthetic_samples
 from simulated_layers import MIRNAS, layers
 from simulated_proteins import proteins
 from simulation import DRIVERS, SURVIVAL, cell_model, fitted, grade_model, patients, risk_model
@@ -69,3 +70,10 @@ def test_an_adapted_model_gets_cases_on_its_own_scale(registered):
     assert len(adapted.cases) == cases.CASES
     assert adapted.cases != prognosig.load("risk").bundle.cases
     cases.tested_scorer(adapted)
+
+
+@pytest.mark.parametrize("name", ["age", "size_mm"])
+def test_made_up_clinical_values_are_those_of_a_usual_patient(name):
+    drawn = [one.clinical[name] for one in synthetic_samples(risk_model().bundle, 40)]
+    lower, upper = patients()[1][name].quantile([0.3, 0.7])
+    assert lower < np.median(drawn) < upper

@@ -23,6 +23,8 @@ def synthetic_samples(bundle: Bundle, count: int) -> list[Sample]:
     loadings, centre = np.array(profile.loadings), np.array(profile.centre, dtype=float)
     layers = [(layer.genes, layer.transform) for layer in transform.layers] or [(profile.genes, transform)]
     clinical = [one for one in (*scoring.covariates, scoring.stratum) if one]
+    terms = [term for one in scoring.covariates for term in one.terms]
+    means = dict(zip(terms, scoring.covariate_means, strict=True))
     samples = []
     for id in ids:
         standardised = loadings @ random.normal(size=loadings.shape[1]) + random.normal(0, np.sqrt(profile.noise))
@@ -35,7 +37,7 @@ def synthetic_samples(bundle: Bundle, count: int) -> list[Sample]:
             Sample(
                 id=id,
                 expression=expression,
-                clinical={one.name: _clinical_value(one, random) for one in clinical},
+                clinical={one.name: _clinical_value(one, means, random) for one in clinical},
                 library_size=None if transform.library_size == "unused" else _total(transform),
             )
         )
@@ -79,7 +81,13 @@ def _ranks_as_sent(ranks: dict[str, float], others: list[str]) -> dict[str, floa
     return own | dict(zip(others, free, strict=False))
 
 
-def _clinical_value(covariate: Covariate, random: np.random.Generator) -> str | float:
+def _clinical_value(covariate: Covariate, means: dict[str, float], random: np.random.Generator) -> str | float:
     if covariate.levels:
         return covariate.levels[random.integers(len(covariate.levels))]
-    return float(f"{covariate.lowest + (covariate.highest - covariate.lowest) * random.uniform(0.3, 0.5):.4g}")
+    # Near the mean: the range that is accepted is far wider than the patients', and not centred on them.
+    mean = means[covariate.terms[0]]
+    usual = {"log": np.exp, "log1p": np.expm1}[covariate.logarithm](mean) if covariate.logarithm else mean
+    if not covariate.lowest < usual < covariate.highest:  # Slips in the cohort can drag it there.
+        usual = (covariate.lowest + covariate.highest) / 2
+    room = min(usual - covariate.lowest, covariate.highest - usual)
+    return float(f"{usual + room * random.uniform(-0.25, 0.25):.4g}")
