@@ -59,8 +59,10 @@ class ModelPool:
         """Those that load: one damaged model must not stop the others from answering."""
         scorers = []
         for version in self._catalog.champions or (await self.catalog()).champions:
-            with suppress(PrognosigError):
-                scorers.append(await self._load(version))
+            # Trying again is left to the poll, because a download that hangs would hold up the others' answers.
+            if version not in self._failed:
+                with suppress(PrognosigError):
+                    scorers.append(await self._load(version))
         return scorers
 
     async def follow(self) -> None:

@@ -90,6 +90,20 @@ def test_a_registry_that_hangs_delays_no_known_model(registered, monkeypatch):
     asyncio.run(ask())
 
 
+def test_a_default_profile_does_not_wait_for_a_champion_that_is_being_tried_again(store, monkeypatch):
+    monkeypatch.setattr(pools, "RETRY_SECONDS", 0)
+    register(store, grade_model(), "sound")
+    register(store, risk_model(), "m")
+    corrupt(store, "m@1")
+    pool, fetched = ModelPool(store), []
+    assert served(pool) == 503
+    monkeypatch.setattr(Registry, "fetch", lambda self, version: fetched.append(version.name))
+    assert [one.card.name for one in asyncio.run(pool.champions())] == ["sound"]
+    assert fetched == []
+    asyncio.run(pool.refresh())
+    assert fetched == ["m"]
+
+
 def export(folder, version, aliases=(), name="m"):
     bundle = with_cases(risk_model().bundle).as_version(name, version, aliases)
     (file := folder / f"{name}-{version}.prognosig").write_bytes(pack(bundle, {}))
