@@ -13,13 +13,13 @@ from prognosig_training.cohort import Labels, Survival
 from prognosig_training.evaluation.held_out import Trial
 from prognosig_training.evaluation.metrics import within_strata
 from prognosig_training.evaluation.survival import status_at
+from prognosig_training.figures.roc import mean_curve
 from prognosig_training.figures.style import COLOURS, short, styled
 from prognosig_training.figures.survival import draw_kaplan_meier
 from prognosig_training.splits import evenly_spaced
 
 MOST_CURVES, MOST_HORIZONS = len(COLOURS), 4
 _GROUP_COLOURS = {"low": COLOURS[0], "intermediate": COLOURS[2], "high": COLOURS[1]}
-_FALSE_POSITIVES = np.linspace(0, 1, 201)
 
 
 def risk_groups(trial: Trial, outcome: Survival, endpoint: str) -> Figure:
@@ -47,11 +47,9 @@ def roc(trial: Trial, evidence: Evidence) -> Figure:
     with _square("1 - specificity", "Sensitivity", "lower right") as (figure, axes):
         axes.plot([0, 1], [0, 1], ":", color="grey", lw=1)
         for (name, area, blocks), colour in zip(_contrasts(trial, evidence), COLOURS, strict=False):
-            if area and (curves := [_roc(*one) for one in blocks if one[2][one[1]].any() and one[2][~one[1]].any()]):
-                # Each block's own curve, weighted as the AUC weights it.
-                heights = np.average([one for one, _ in curves], axis=0, weights=[pairs for _, pairs in curves])
-                label = f"{name}: AUC {area.value:.2f}"
-                axes.plot(np.r_[0, _FALSE_POSITIVES], np.r_[0, heights], color=colour, label=label)
+            false, true = mean_curve(blocks)
+            if area and len(true):
+                axes.plot(false, true, color=colour, label=f"{name}: AUC {area.value:.2f}")
         axes.set(xlim=(-0.01, 1), ylim=(0, 1.01))
     return figure
 
@@ -78,13 +76,6 @@ def _contrasts(
     for code in [1] if len(outcome.names) == 2 else commonest.tolist():
         name, member = outcome.names[code], outcome.codes == code
         yield short(name, 22), evidence.classes[name].auc, blocks(code, member, np.ones(len(member)))
-
-
-def _roc(score: Floats, case: Flags, weight: Floats) -> tuple[Floats, float]:
-    """The sensitivity at each of `_FALSE_POSITIVES`, and the weight of the pairs that it rests on."""
-    rank = np.unique(-score, return_inverse=True)[1]
-    hits, misses = (np.r_[0, np.bincount(rank, weight * side).cumsum()] for side in (case, ~case))
-    return np.interp(_FALSE_POSITIVES, misses / misses[-1], hits / hits[-1]), hits[-1] * misses[-1]
 
 
 def calibration(curves: Sequence[Calibration]) -> Figure:
