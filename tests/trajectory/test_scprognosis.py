@@ -14,6 +14,7 @@ from prognosig_contracts.recipe import parse_options
 from prognosig_training.analyses.trajectory import Trajectory
 from prognosig_training.progress import Progress
 from prognosig_training.trajectory import cache
+from prognosig_training.trajectory.ranking import read_ranking
 from simulated_trajectory import process
 from simulation import DRIVERS, GENES, SURVIVAL, fitted, patients, register
 
@@ -137,6 +138,11 @@ def test_cells_or_their_ranking_give_one_model_and_its_report(registered, files)
     assert tested.hazard_ratio.value == pytest.approx(expected, rel=1e-3)
     assert tested.difference.value == pytest.approx(external.metrics["c_index"].value - tested.estimate.value)
     assert [one.result == "better" for one in external.yardsticks] == [False, True]
+
+
+def test_a_rankings_genes_may_stand_last_and_a_row_may_lack_one(tmp_path):
+    (path := tmp_path / "ranking.csv").write_text("net,sde,mad,gene\n1,0,2,ESR1\n1,3,4,AURKA\n1,5,6,\n")
+    assert read_ranking(path).to_numpy().tolist() == [["AURKA", 4, 3, 1], ["ESR1", 2, 0, 1]]
 
 
 def test_the_search_finds_nothing_in_shuffled_outcomes(files):

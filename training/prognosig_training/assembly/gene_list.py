@@ -10,7 +10,7 @@ from typing import Any
 from prognosig_contracts.barcodes import join_key
 from prognosig_contracts.card import ModelCard, TrainingData
 from prognosig_contracts.errors import InputError, some, suggest
-from prognosig_contracts.files import Source, read_clinical, read_gene_list
+from prognosig_contracts.files import Source, read_gene_list, read_gene_table
 from prognosig_contracts.files.sources import is_anndata, path_of
 from prognosig_contracts.recipe import GeneOptions
 from prognosig_contracts.spreadsheet import to_delimited
@@ -98,7 +98,7 @@ def gene_rows(source: Any, what: str) -> Roster:
     """A table with a `gene` column, or an analysis's main table. `what` starts the message if it is neither."""
     source = source.table if _is_result(source) else source
     if not (_is_sequence(source) or _is_name(source) or is_anndata(source)):
-        table = read_clinical(source)
+        table = read_gene_table(source)
         if len(table.columns) > 1 and "gene" in map(str.casefold, table.columns):
             return Roster(table.ids, table.columns, table.source)
     named = f" {source}" if path_of(source) else ""
