@@ -3,7 +3,6 @@
 from typing import Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Features, Outcome, Survival
@@ -12,20 +11,18 @@ from prognosig_training.splits import Split, patient_folds
 from prognosig_training.stats.concordance import concordant_pairs
 from prognosig_training.stats.cox_path import cox_path
 from prognosig_training.stats.likelihood import risk_sets
+from prognosig_training.steps import GeneFilter
 
 _EVENTS_PER_TERM = 2
 
 
-class GivenGenes(TransformerMixin, BaseEstimator):
+class GivenGenes(GeneFilter):
     def __init__(self, genes: Ints) -> None:
         self.genes = genes
 
     def fit(self, features: Features, outcome: Outcome | None = None) -> Self:
         self.kept_ = np.flatnonzero(np.isin(features.genes, self.genes))
         return self
-
-    def transform(self, features: Features) -> Features:
-        return features.keeping(self.kept_)
 
 
 def top_genes(scores: Floats, weights: Floats, most: int) -> Ints:
