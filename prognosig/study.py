@@ -60,13 +60,7 @@ def plan(steps: Sequence[Step], overrides: Mapping[str, Any] | None = None) -> l
 def run(planned: Sequence[Planned], progress: Progress, output: Path | None) -> Iterator[tuple[Planned, Any]]:
     done: dict[str, Any] = {}
     for step in planned:
-        titles, result = titles_of(type(step.options)), None
-        earlier = {
-            key: _earlier(one, done)
-            for key, one in step.options
-            if key == "model" or titles[key] in ("MODEL", "FILE|NAME")
-        }
-        options = step.options.model_copy(update=earlier)
+        options, result = _with_earlier(step.options, done), None
         if step.verb == "train":
             [result] = map(api.Model, api.run_recipes([options], progress))
         elif step.verb == "analyze":
@@ -77,6 +71,19 @@ def run(planned: Sequence[Planned], progress: Progress, output: Path | None) -> 
             result = getattr(api, step.verb)(**dict(options))
         done[step.name] = result
         yield step, result
+
+
+def _with_earlier(options: Any, done: Mapping[str, Any]) -> Any:
+    titles, earlier = titles_of(type(options)), dict[str, object]()
+    models = {name: made for name, made in done.items() if isinstance(made, api.Model)}
+    for key, value in options:
+        if key == "model" or titles[key] in ("MODEL", "FILE|NAME"):
+            earlier[key] = _earlier(value, done)
+        elif titles[key] == "MODEL,MODEL":
+            earlier[key] = [_earlier(one, models) for one in value]
+        elif key == "set" and "risk_model" in value:
+            earlier[key] = value | {"risk_model": _earlier(value["risk_model"], models)}
+    return options.model_copy(update=earlier)
 
 
 def _earlier(value: object, done: Mapping[str, Any]) -> object:

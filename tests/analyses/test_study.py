@@ -52,6 +52,19 @@ def test_steps_run_in_order_and_use_what_earlier_ones_made(cli, store, recipe, t
     assert len(pd.read_csv(tmp_path / "out/found-genes.csv")) == 40
 
 
+def test_an_earlier_model_is_that_version_in_a_list_and_in_a_setting_too(store, recipe):
+    survival = "label: null, time: os_months, event: os_event"
+    quick = "ranks: 2, runs: 2, final_runs: 2, fold_runs: 1, simulations: 19, folds: 2, repeats: 1"
+    steps = [
+        f"{{method: cox, genes: [AURKA], {survival}, set: {{random_panels: 0}}, steps: [{{name: m}}, {{name: m}}]}}",
+        "{analyze: roc, model: m, against: m, expression: other-x.csv, clinical: other-c.csv}",
+        f"{{train: subtypes, name: kinds, {survival}, set: {{risk_model: m, {quick}}}}}",
+    ]
+    made = dict(run_study(recipe(steps)))
+    assert set(made["roc"].table["score"]) == {"this model", "m@2"}
+    assert made["kinds"].card.settings["risk_model"] == "m@2"
+
+
 def test_a_model_is_not_measured_on_the_cohort_that_chose_its_genes(registered, recipe, tmp_path):
     path = recipe(["{analyze: monotone}", "{train: svm-rfe, name: leaky, genes: monotone}"])
     with pytest.raises(prognosig.PrognosigError, match="analysis of this same cohort"):
