@@ -83,6 +83,7 @@ def test_a_survival_report_has_its_verdict_and_every_figure():
         "Hazard ratios",
         "Accuracy by subgroup",
         "Heat map",
+        "ROC comparison",
     ]
     assert "Intermediate risk" in page.figures["Outcome by risk group"]
     assert "site = left, left out" in page.figures["Accuracy by subgroup"]
