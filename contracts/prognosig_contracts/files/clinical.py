@@ -21,8 +21,6 @@ def read_clinical(source: Source, *, known_samples: Collection[str] = ()) -> Tab
     """Ids are the column that best matches `known_samples`, else a conventional one, else the first."""
     grid, header, columns = _read(source, "clin|pheno|patient|sample|meta")
     id_at = _id_column(grid.name, header, columns, known_samples)
-    if grid.row_labels is not None and id_at < len(header) - 1:
-        del header[-1], columns[-1]
     identified = [id.lower() not in MISSING for id in columns[id_at]]
     # Beside expression data, a row without an id is a patient who was not profiled.
     if not (any if known_samples else all)(identified):
@@ -54,6 +52,8 @@ def _read(source: Source, sheet: str) -> tuple[Grid, list[str], list[list[str]]]
 
 
 def _table(grid: Grid, header: list[str], columns: list[list[str]], id_at: int) -> Table:
+    if grid.row_labels is not None and id_at < len(header) - 1:
+        del header[-1], columns[-1]
     ids = columns[id_at]
     named: dict[str, list[str | None]] = {}
     for at, (name, cells) in enumerate(zip(header, columns, strict=True)):
