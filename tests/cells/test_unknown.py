@@ -82,3 +82,11 @@ def test_lung_lines_from_another_protocol(shared):
     assert np.mean(answers["label"][known] == truth[known]) >= 0.9
     assert np.mean(answers["label"][~known] == "unknown") >= 0.9
     assert answers["notes"][known].str.contains("other_protocol").mean() > 0.5
+
+
+def test_a_refused_cell_is_not_sent_to_adapt_which_takes_no_cell_model():
+    counts = NEW.to_df()[:3]
+    logged = fitted("celltype", np.log1p(cells(90).to_df()), cells(90).obs, label="cell_type", set={"folds": 2})
+    for answers in (cell_model().predict(np.log1p(counts)), logged.predict(counts)):
+        assert codes(answers) == {"wrong_scale"}
+        assert not answers["notes"].str.contains("adapt").any()

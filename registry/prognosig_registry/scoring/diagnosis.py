@@ -41,7 +41,8 @@ def wrong_units(raw: Floats, transform: Transform, *, cells: bool) -> dict[int, 
             suspects.append((countable & ~has_fractions(raw), "raw counts"))
         if transform.units == "z-score" and raw.shape[1] >= _ENOUGH_TO_JUDGE:
             suspects.append(((raw >= 0).all(axis=1), "values that were not centred"))
-    return {int(row): instead(seen, transform) for rows, seen in reversed(suspects) for row in np.flatnonzero(rows)}
+    found = {int(row): seen for rows, seen in reversed(suspects) for row in np.flatnonzero(rows)}
+    return {row: instead(seen, transform, cells=cells) for row, seen in found.items()}
 
 
 def has_fractions(raw: Floats) -> Flags:
@@ -87,13 +88,15 @@ def likely_cause(raw: Floats, transformed: Floats, centre: Floats, spread: Float
     if transform.name != "rank" and abs(shift) > 0.3 * np.quantile(spread, 0.1):
         return (
             f"Its genes run about {abs(shift):.1f} {'higher' if shift > 0 else 'lower'} than in training, as "
-            f"with another platform or normalisation. {_ADAPT}"
+            f"with another platform or normalisation, or a subtype that training lacked. {_ADAPT}"
         )
-    return f"It may come from another platform or tissue, or its gene names may be mixed up. {_ADAPT}"
+    return f"It may come from another platform, tissue or subtype, or its gene names may be mixed up. {_ADAPT}"
 
 
-def instead(seen: str, transform: Transform) -> str:
+def instead(seen: str, transform: Transform, *, cells: bool = False) -> str:
+    # Cell models are not adapted.
+    otherwise = "" if cells or transform.name == "log-cp10k" else f" {_ADAPT}"
     return (
         f"It seems to hold {seen}, but the model takes {_EXPECTED[transform.units]}. "
-        f"Send values made the way the training data were. {_ADAPT}"
+        f"Send values made the way the training data were.{otherwise}"
     )
