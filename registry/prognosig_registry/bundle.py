@@ -15,7 +15,8 @@ from prognosig_contracts.samples import Sample
 from prognosig_registry.frozen import Scoring
 from prognosig_registry.graphs import check_graph
 
-FORMAT_VERSION = 1
+# Format 1 lacks fields that have defaults, so it needs no migration.
+FORMAT_VERSION = 2
 FILES = MANIFEST, _CARD, _SCORING, _LEARNER, _CASES = (
     "manifest.json",
     "card.json",
