@@ -23,7 +23,7 @@ from sklearn.pipeline import Pipeline
 from threadpoolctl import threadpool_limits
 
 import prognosig
-from common import DATA, SCRATCH, median_seconds, print_table
+from common import DATA, SCRATCH, median_seconds, print_table, timed
 from prognosig_contracts.recipe import make_recipe
 from prognosig_contracts.tables import Flags
 from prognosig_training.assembly.cohort import assemble
@@ -33,7 +33,6 @@ from prognosig_training.methods import method_for
 from prognosig_training.splits import Split, fold_count, patient_folds
 from prognosig_training.stats.lasso import lasso_path, penalty_grid
 from prognosig_training.steps import Standardise, VariableGenes
-from training import timed
 
 PEERS = Path(__file__).parent / "peers"
 CELLS = 100_000

@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -50,6 +52,20 @@ def median_seconds(work: Callable[[], Result], repeats: int = 5) -> tuple[float,
         work()
         seconds.append(time.perf_counter() - start)
     return float(np.median(seconds)), result
+
+
+def timed(*arguments: object) -> tuple[float, float, str]:
+    """Seconds, peak memory in GB, and the output. A parent of its own gives the process's own peak."""
+    parent = (
+        "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:]).returncode;"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code not in (0, 3))"
+    )
+    start = time.perf_counter()
+    done = subprocess.run(
+        [sys.executable, "-c", parent, sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True
+    )
+    *output, peak = done.stdout.split()
+    return time.perf_counter() - start, int(peak) / 1e6, " ".join(output)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,8 +1,5 @@
 """Whole jobs beside the same work scripted with the usual libraries."""
 
-import subprocess
-import sys
-import time
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -13,24 +10,10 @@ import numpy as np
 from scipy import sparse
 
 import prognosig
-from common import DATA, ROOT, SCRATCH, cohort, median_seconds, print_table
+from common import DATA, ROOT, SCRATCH, cohort, median_seconds, print_table, timed
 
 SCRIPTS = Path(__file__).parent / "peers/nested_scripts.py"
 CELLS = 100_000
-
-
-def timed(*arguments: object) -> tuple[float, float, str]:
-    """Seconds, peak memory in GB, and the output. A parent of its own gives the process's own peak."""
-    parent = (
-        "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:]).returncode;"
-        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss); sys.exit(code not in (0, 3))"
-    )
-    start = time.perf_counter()
-    done = subprocess.run(
-        [sys.executable, "-c", parent, sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True
-    )
-    *output, peak = done.stdout.split()
-    return time.perf_counter() - start, int(peak) / 1e6, " ".join(output)
 
 
 def with_evidence() -> Iterator[list[str]]:
