@@ -5,6 +5,7 @@ import logging
 import time
 from collections import OrderedDict
 from contextlib import suppress
+from typing import NamedTuple
 
 from prognosig_contracts.errors import BundleError, PrognosigError, StoreError
 from prognosig_registry.scoring.cases import tested_scorer
@@ -21,6 +22,12 @@ MAX_OTHER_VERSIONS = 16
 logger = logging.getLogger("bentoml.prognosig")
 
 
+class _Failure(NamedTuple):
+    kind: type[PrognosigError]
+    cause: str
+    retry_at: float
+
+
 class ModelPool:
     """Its state changes only on the event loop; the source is read in threads."""
 
@@ -28,8 +35,8 @@ class ModelPool:
         self._source = Registry(source) if isinstance(source, Store) else source
         self._catalog = self._source.last_served()
         self._loaded: OrderedDict[Version, Scorer] = OrderedDict()
-        self._loading: dict[Version, asyncio.Task[None]] = {}
-        self._failed: dict[Version, tuple[float, type[PrognosigError], str]] = {}
+        self._loading: dict[Version, asyncio.Task[Scorer | _Failure]] = {}
+        self._failed: dict[Version, _Failure] = {}
         self._reading, self._reads = asyncio.Lock(), 0
         self._refreshes: set[asyncio.Task[None]] = set()
         # The source's own champions, which differ from those served while one is rejected.
@@ -106,27 +113,34 @@ class ModelPool:
             await asyncio.to_thread(self._source.remember, latest)
 
     async def _load(self, version: Version) -> Scorer:
-        while (scorer := self._loaded.get(version)) is None:
-            if (failure := self._failed.get(version)) and time.monotonic() < failure[0]:
-                raise failure[1](failure[2])
-            if version not in self._loading:
-                self._loading[version] = asyncio.create_task(self._fetch(version))
-            await asyncio.shield(self._loading[version])
-        self._loaded.move_to_end(version)
-        return scorer
+        if (scorer := self._loaded.get(version)) is not None:
+            self._loaded.move_to_end(version)
+            return scorer
+        if (failure := self._failed.get(version)) and time.monotonic() < failure.retry_at:
+            raise failure.kind(failure.cause)
+        if version not in self._loading:
+            self._loading[version] = asyncio.create_task(self._fetch(version))
+        # The fetch's own outcome: by the time that this caller wakes, the pool may have dropped its record.
+        outcome = await asyncio.shield(self._loading[version])
+        if isinstance(outcome, _Failure):
+            raise outcome.kind(outcome.cause)
+        return outcome
 
-    async def _fetch(self, version: Version) -> None:
+    async def _fetch(self, version: Version) -> Scorer | _Failure:
         try:
-            self._loaded[version] = await asyncio.to_thread(lambda: tested_scorer(self._source.fetch(version)))
-            self._failed.pop(version, None)
+            scorer = await asyncio.to_thread(lambda: tested_scorer(self._source.fetch(version)))
         except Exception as error:
             cause = str(error) if isinstance(error, PrognosigError) else f"Loading failed with {type(error).__name__}."
             if version not in self._failed:
                 logger.warning("%s@%s is rejected. %s", version.name, version.number, cause)
             kind = StoreError if isinstance(error, StoreError) else BundleError
-            self._failed[version] = time.monotonic() + RETRY_SECONDS, kind, cause
+            failure = self._failed[version] = _Failure(kind, cause, time.monotonic() + RETRY_SECONDS)
+            return failure
         finally:
             del self._loading[version]
+        self._loaded[version] = scorer
+        self._failed.pop(version, None)
         kept = self._wanted | set(self._catalog.champions)
         for stale in [other for other in self._loaded if other not in kept][:-MAX_OTHER_VERSIONS]:
             del self._loaded[stale]
+        return scorer
