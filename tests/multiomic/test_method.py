@@ -10,9 +10,13 @@ from sklearn.metrics import roc_auc_score
 
 import prognosig
 from prognosig import PrognosigError
+from prognosig_contracts.files.biotypes import read_biotypes
 from prognosig_contracts.recipe import read_recipes
 from prognosig_training.assembly.classes import OTHER, UNKNOWN, rna_classes
-from prognosig_training.cohort import Features
+from prognosig_training.cohort import Context, Features, Survival
+from prognosig_training.evaluation.held_out import HeldOut, Trial
+from prognosig_training.evaluation.roc import compare
+from prognosig_training.figures.roc import roc_figure
 from prognosig_training.learners.multiomic import ChangedGenes
 from simulated_layers import LNCRNAS, MIRNAS, layers
 from simulation import DRIVERS, SURVIVAL, fitted, register, risk_model
@@ -60,9 +64,18 @@ def test_classes_come_from_a_table_and_then_from_hgnc(tmp_path):
     assert rna_classes(features).tolist() == [0, 1, 2, 2, OTHER, UNKNOWN, UNKNOWN, 1]
     (path := tmp_path / "types.csv").write_text("Gene name;Gene type\nAC0001.1;lincRNA\nXIST;pseudogene\nprobe_7;\n")
     assert rna_classes(features, str(path)).tolist() == [0, 1, 2, 2, OTHER, UNKNOWN, 1, OTHER]
+    path.write_text("gene_type,name\nNA,TP53\nlncRNA,probe_7\n")
+    assert rna_classes(features, str(path)).tolist() == [0, 1, 2, 2, OTHER, 1, UNKNOWN, 1]
     path.write_text("gene,weight\nTP53,1\n")
     with pytest.raises(PrognosigError, match="no column called 'gene_type'"):
         rna_classes(features, str(path))
+
+
+def test_biotypes_go_by_row_names_too():
+    genes = pd.DataFrame({"gene_id": ["ENSG1", None], "gene_type": ["lncRNA", "miRNA"]}, index=["probe_1", "probe_2"])
+    assert read_biotypes(genes) == {"probe_1": "lncRNA", "ENSG1": "lncRNA", "probe_2": "miRNA"}
+    with pytest.raises(PrognosigError, match="gives no gene a biotype"):
+        read_biotypes(genes[["gene_type"]].reset_index(drop=True))
 
 
 def test_features_of_no_class_are_refused():
@@ -114,7 +127,7 @@ def test_any_survival_model_is_compared_with_clinical_terms_and_signatures(tmp_p
     evidence = fitted("cox", GENES, CLINICAL, **SURVIVAL, genes=DRIVERS[:3], set=settings).card.evidence
     timed = {one.score: one for one in evidence.roc if one.outcome == "event by 5 years"}
     assert list(timed) == ["this model", "age", "stage", "noise"]
-    assert timed["this model"].auc.value == pytest.approx(evidence.metrics["auc_5y"].value)
+    assert timed["this model"].auc.model_dump() == pytest.approx(evidence.metrics["auc_5y"].model_dump())
     assert max(timed["stage"].p_value, timed["noise"].p_value, evidence.tests["adds_to_clinical"].p_value) < 0.05
 
 
@@ -147,6 +160,15 @@ def test_each_curve_has_the_area_that_its_label_gives_even_with_strata(store):
     curves = [line for axes in result.figures["curves"].axes for line in axes.lines[1:]]
     areas = [np.trapezoid(line.get_ydata(), line.get_xdata()) for line in curves]
     assert areas == pytest.approx(list(result.table["auc"]), abs=0.005)
+
+
+def test_no_rivals_curve_looks_like_another_or_like_the_models():
+    scores, rows = np.random.default_rng(0).normal(size=(12, 40)), np.arange(40)
+    outcome = Survival(np.ones(40), rows < 20, rows)
+    trial = Trial([HeldOut(scores[:1].T, [rows])], outcome, Context([], np.zeros((40, 0))), None)
+    rivals = {f"rival {number}": [score] for number, score in enumerate(scores[1:])}
+    [axes] = roc_figure(trial, rivals, compare(trial, rivals)).axes
+    assert len({(line.get_color(), line.get_linestyle()) for line in axes.lines[1:]}) == 12
 
 
 def test_a_recipe_takes_the_first_column_that_the_cohort_has(tmp_path):

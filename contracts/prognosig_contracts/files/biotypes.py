@@ -1,6 +1,7 @@
 """A table of features and their biotypes, such as GENCODE's or BioMart's."""
 
 from ..errors import InputError
+from .cells import MISSING
 from .columns import GENE_ID, SYMBOL, all_named, first_named
 from .formats import open_data
 from .grid import Grid
@@ -15,8 +16,15 @@ def read_biotypes(source: Source) -> dict[str, str]:
         if not isinstance(grid, Grid) or (at := first_named(grid.header, _BIOTYPE)) is None:
             raise InputError(f"{grid.name} has no column called 'gene_type'. Head its columns 'gene' and 'gene_type'.")
         kinds = grid.column(at)
-        columns = [grid.column(one) for one in all_named(grid.header, *SYMBOL, *GENE_ID) or [0]]
-    pairs = [(name, kind) for names in columns for name, kind in zip(names, kinds, strict=True) if name and kind]
+        # R's row names and a DataFrame's index have no heading.
+        named = [0] * (not grid.header[0]) + all_named(grid.header, *SYMBOL, *GENE_ID)
+        columns = [grid.column(one) for one in named or [one for one in range(len(grid.header)) if one != at][:1]]
+    # A biotype of NA says nothing. Taken as a type of its own, it would leave the gene out.
+    pairs = [pair for names in columns for pair in zip(names, kinds, strict=True) if _are_given(*pair)]
     if not pairs:
-        raise InputError(f"{grid.name} gives no gene a biotype. Check the file.")
+        raise InputError(f"{grid.name} gives no gene a biotype. Fill in the columns 'gene' and 'gene_type'.")
     return dict(reversed(pairs))
+
+
+def _are_given(name: str, kind: str) -> bool:
+    return name.lower() not in MISSING and kind.lower() not in MISSING

@@ -10,7 +10,7 @@ from prognosig_contracts.evidence import Estimate, Roc
 from prognosig_contracts.tables import Flags, Floats, Ints
 from prognosig_training.cohort import Survival
 from prognosig_training.evaluation.held_out import Trial, blocks_among
-from prognosig_training.evaluation.intervals import Measured, refitting_factor
+from prognosig_training.evaluation.intervals import Measured, estimate, refitting_factor
 from prognosig_training.evaluation.metrics import concordance, within_strata
 from prognosig_training.evaluation.survival import main_horizon, status_at
 
@@ -59,13 +59,32 @@ def _compared(trial: Trial, cases: Cases, name: str, own: Sequence[Floats], scor
     )
     if any(np.isnan(one.value) for one in other):
         return None
-    auc, _ = _normal(other, outcome.patients, trial.folds)
-    auc = auc.model_copy(update={"lower": max(auc.lower, 0), "upper": min(auc.upper, 1)})
+    auc = _delong(other, outcome.patients, trial.folds) if cases.name == STATUS else _as_metric(trial, cases, scores)
+    if auc is None:
+        return None
     roc = Roc(outcome=cases.name, score=name, samples=len(rows), auc=auc)
     if scores is own:
         return roc
     difference, p_value = _normal([a.less(b) for a, b in zip(model, other, strict=True)], outcome.patients, trial.folds)
     return roc.model_copy(update={"difference": difference, "p_value": p_value})
+
+
+def _as_metric(trial: Trial, cases: Cases, scores: Sequence[Floats]) -> Estimate | None:
+    """As `auc_5y` and the like are measured, so that a report has one interval for one area."""
+    assert isinstance(trial.outcome, Survival)
+    rows = np.flatnonzero(~np.isnan(scores).any(axis=0))
+    outcome, case, weight = trial.outcome[rows], cases.case[rows], cases.weight[rows]
+    blocks = [within_strata(blocks_among(repeat.blocks, rows), outcome) for repeat in trial.repeats]
+    areas = [
+        concordance(score[rows], np.ones(len(rows)), case, own, (weight, weight))
+        for score, own in zip(scores, blocks, strict=True)
+    ]
+    return estimate(areas, outcome.patients, trial.folds)
+
+
+def _delong(areas: Sequence[Measured], patients: Ints, folds: int | None) -> Estimate:
+    auc, _ = _normal(areas, patients, folds)
+    return auc.model_copy(update={"lower": max(auc.lower, 0), "upper": min(auc.upper, 1)})
 
 
 def _area(score: Floats, case: Flags, weight: Floats, blocks: Sequence[Ints]) -> Measured:

@@ -1,7 +1,8 @@
 """ROC curves of a model and of what it is compared with."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import cycle
+from itertools import cycle, product
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -15,6 +16,7 @@ from prognosig_training.evaluation.roc import MODEL, STATUS, definitions
 from prognosig_training.figures.style import COLOURS, short, styled
 
 _FALSE_POSITIVES = np.linspace(0, 1, 201)
+_MOST_INSIDE = 5
 
 
 def mean_curve(blocks: Iterable[tuple[Floats, Flags, Floats]]) -> tuple[Floats, Floats]:
@@ -37,8 +39,11 @@ def roc_figure(trial: Trial, rivals: Mapping[str, Sequence[Floats]], found: Sequ
     panels = definitions(trial.outcome, trial.horizons)
     scores = {MODEL: [repeat.output[:, 0] for repeat in trial.repeats], **rivals}
     blocks = [within_strata(repeat.blocks, trial.outcome) for repeat in trial.repeats]
-    colours = dict(zip(scores, cycle(COLOURS)))
-    with styled(4.8 * len(panels), 4.8) as figure:
+    looks = {MODEL: ("-", COLOURS[0])} | dict(zip(rivals, cycle(product(("-", "--", "-."), COLOURS[1:]))))
+    # A long legend would cover the curves, so it goes under them.
+    below = len(scores) > _MOST_INSIDE
+    place: Any = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.14)} if below else {"loc": "lower right"}
+    with styled(4.8 * len(panels), 4.8 + 0.18 * len(scores) * below) as figure:
         for axes, cases in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
             axes.plot([0, 1], [0, 1], color=COLOURS[-1], lw=0.8, ls=":")
             for one in (one for one in found if one.outcome == cases.name):
@@ -49,8 +54,10 @@ def roc_figure(trial: Trial, rivals: Mapping[str, Sequence[Floats]], found: Sequ
                 )
                 tested = "" if one.p_value is None else f", p = {one.p_value:.2g}"
                 label = f"{short(one.score, 30)}: {one.auc.value:.3f}{tested}"
-                axes.plot(false, true, color=colours[one.score], label=label)
+                style, colour = looks[one.score]
+                emphasis: Any = {"lw": 2.2, "zorder": 3} if one.score == MODEL else {"lw": 1.2}
+                axes.plot(false, true, ls=style, color=colour, label=label, **emphasis)
             title = cases.name.capitalize() + " (ignores censoring)" * (cases.name == STATUS)
             axes.set(xlabel="1 - specificity", ylabel="Sensitivity", title=title, xlim=(0, 1), ylim=(0, 1.01))
-            axes.legend(frameon=False, loc="lower right", fontsize=8, title="AUC")
+            axes.legend(frameon=False, fontsize=8, title="AUC", **place)
     return figure
