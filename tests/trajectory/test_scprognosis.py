@@ -140,9 +140,23 @@ def test_cells_or_their_ranking_give_one_model_and_its_report(registered, files)
     assert [one.result == "better" for one in external.yardsticks] == [False, True]
 
 
+def test_cells_and_rankings_need_not_be_files(trajectory):
+    ranked, quick = trajectory(cells(), column="time"), {"random_panels": 0, "max_genes": 4, "folds": 2}
+    sources = [{"cells": cells(), "column": "time"}, {"ranking": ranked.table}, {"ranking": ranked, "cells": ""}]
+    cards = [fitted("scprognosis", *patients(), **SURVIVAL, set=quick | one).card for one in sources]
+    assert cards[0].evidence.metrics == cards[1].evidence.metrics == cards[2].evidence.metrics
+    assert [cards[0].settings["cells"], cards[2].settings["ranking"]] == ["AnnData", "DataFrame"]
+    assert cards[1].data.checksums["ranking"] == cards[2].data.checksums["ranking"]
+    with pytest.raises(PrognosigError, match="not a table with a 'gene' column"):
+        fitted("scprognosis", *patients(), **SURVIVAL, set={"ranking": cells()})
+
+
 def test_a_rankings_genes_may_stand_last_and_a_row_may_lack_one(tmp_path):
     (path := tmp_path / "ranking.csv").write_text("net,sde,mad,gene\n1,0,2,ESR1\n1,3,4,AURKA\n1,5,6,\n")
     assert read_ranking(path).to_numpy().tolist() == [["AURKA", 4, 3, 1], ["ESR1", 2, 0, 1]]
+    path.write_text("net,sde,mad,gene\n1,0,2,\n")
+    with pytest.raises(PrognosigError, match="column 'gene' is empty"):
+        read_ranking(path)
 
 
 def test_the_search_finds_nothing_in_shuffled_outcomes(files):

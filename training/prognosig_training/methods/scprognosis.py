@@ -1,18 +1,18 @@
 """`scprognosis`: genes ranked along a single-cell trajectory, and a Cox model of the top ones."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, model_validator
 from sklearn.base import BaseEstimator, clone
 
 from prognosig_contracts.errors import InputError, some
 from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.files import digest, read_gene_list, read_gene_sets
 from prognosig_contracts.genes import find_features
-from prognosig_contracts.recipe import Recipe
+from prognosig_contracts.recipe import File, Recipe
 from prognosig_contracts.tables import Ints
 from prognosig_training.analyses.base import CohortAnalysis
 from prognosig_training.assembly.inputs import check_rereadable
@@ -23,6 +23,7 @@ from prognosig_training.gene_sets import HALLMARK, gene_sets, panels
 from prognosig_training.learners.ranked import GivenGenes, RankedCox
 from prognosig_training.methods.base import SurvivalMethod
 from prognosig_training.progress import Progress
+from prognosig_training.result import Result
 from prognosig_training.steps import Standardise, VariableGenes
 from prognosig_training.trajectory import findings
 from prognosig_training.trajectory.cache import course_of
@@ -31,11 +32,17 @@ from prognosig_training.trajectory.options import TrajectoryOptions
 from prognosig_training.trajectory.ranking import SCORES, WEIGHTS, read_ranking, shares
 
 PAPERS_PANEL = "breast-emt-10"
+# A path, or from Python a DataFrame or an AnnData. `--set cells=` leaves it out.
+Data = Annotated[File, BeforeValidator(lambda given: None if isinstance(given, str) and not given else given)]
+
+
+def _main_table(ranking: object) -> object:
+    return ranking.table if isinstance(ranking, Result) else ranking
 
 
 class ScPrognosis(SurvivalMethod, TrajectoryOptions):
-    cell_file: str | None = Field(default=None, alias="cells")
-    ranking: str | None = None
+    cell_file: Data = Field(default=None, alias="cells")
+    ranking: Annotated[Data, BeforeValidator(_main_table)] = None
     max_genes: int = Field(default=60, ge=1, le=200)
     gene_sets: str = HALLMARK
 
@@ -44,9 +51,9 @@ class ScPrognosis(SurvivalMethod, TrajectoryOptions):
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
-        if bool(self.cell_file) == bool(self.ranking):
+        if (self.cell_file is None) == (self.ranking is None):
             raise ValueError("give either cells=FILE, or ranking=FILE with the genes of `analyze trajectory`")
-        if self.ranking and (given := self.model_fields_set & set(TrajectoryOptions.model_fields)):
+        if self.ranking is not None and (given := self.model_fields_set & set(TrajectoryOptions.model_fields)):
             raise ValueError(f"{min(given)} is for cells, and a ranking is already made, so leave it out")
         return self
 
@@ -55,7 +62,7 @@ class ScPrognosis(SurvivalMethod, TrajectoryOptions):
         check_rereadable(self.ranking)
         # A wrong path should fail now, not after the fit.
         gene_sets(self.gene_sets)
-        if self.ranking:
+        if self.ranking is not None:
             self._ranked = read_ranking(self.ranking)
         else:
             self._course = course_of(CohortAnalysis(expression=[self.cell_file]), self, recipe.seed, progress)
@@ -65,7 +72,8 @@ class ScPrognosis(SurvivalMethod, TrajectoryOptions):
         for remark in remarks:
             progress.say(f"  {remark}")
         cohort.data.remarks.extend(remarks)
-        cohort.data.checksums["ranking" if self.ranking else "cells"] = digest(self.ranking or self.cell_file)
+        role, source = ("cells", self.cell_file) if self._course else ("ranking", self.ranking)
+        cohort.data.checksums[role] = digest(source)
         return cohort
 
     def _shared(self, cohort: Cohort) -> tuple[Ints, Ints]:
@@ -96,12 +104,12 @@ class ScPrognosis(SurvivalMethod, TrajectoryOptions):
         enriched, files = findings.enrichment(
             card.genes, cohort.names(self._shared(cohort)[0]), gene_sets(self.gene_sets)
         )
-        unread = TrajectoryOptions.model_fields if self.ranking else ()
+        unread = () if self._course else TrajectoryOptions.model_fields
         settings = {key: one for key, one in card.settings.items() if key not in (*unread, "cell_file")}
         return (
             draft.with_card(
                 settings=settings
-                | ({} if self.ranking else {"cells": card.settings["cell_file"], "pseudotime": self.kind})
+                | ({"cells": card.settings["cell_file"], "pseudotime": self.kind} if self._course else {})
             )
             .with_evidence(learners={name: evidence.metrics for name, evidence in alone.items()})
             .adding(findings.search(evaluation.fitted[-1], card.evidence, alone))

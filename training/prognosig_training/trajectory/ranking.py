@@ -23,6 +23,8 @@ def shares(genes: pd.DataFrame) -> Floats:
 
 def read_ranking(source: Source) -> pd.DataFrame:
     rows = gene_rows(source, "`ranking`")
+    if not any(rows.cells("gene")):
+        raise InputError("The ranking's column 'gene' is empty. Give the genes' table of `analyze trajectory`.")
     rows.keep(rows.cells("gene"), "no gene")
     genes = pd.DataFrame({"gene": rows.cells("gene")} | {score: numbers(rows, score) for score in SCORES})
     if len(wrong := genes["gene"][genes.duplicated("gene") | (genes[SCORES] < 0).any(axis=1)]):
