@@ -87,6 +87,7 @@ def test_locations_come_from_wide_or_long_tables(tmp_path, text):
         ("gsva", {"expression": EXPRESSION[:1]}, "takes 10 to"),
         ("gsva", {"expression": EXPRESSION, "genes": GENES[20:40]}, "No gene set has"),
         ("location", {"genes": DRIVERS, "table": CLINICAL}, "a column of genes"),
+        ("location", {"genes": DRIVERS, "table": pd.DataFrame({"gene": [None], "location": "Golgi"})}, "names no gene"),
     ],
 )
 def test_bad_input_is_explained(analysis, options, message):

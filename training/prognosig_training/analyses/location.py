@@ -1,6 +1,7 @@
 """Where in the cell a list's proteins are found, from a table such as the Human Protein Atlas's."""
 
 import re
+from collections import defaultdict
 
 import pandas as pd
 from pydantic import Field
@@ -33,8 +34,11 @@ class Location(Analysis, GeneOptions):
         absent = [gene for gene, own in places.items() if not own]
         genes = pd.DataFrame({"gene": list(places), "locations": ["; ".join(own) for own in places.values()]})
         everywhere = pd.Series([place for own in known.values() for place in own]).value_counts() / len(known)
-        holders = {place: [gene for gene, own in places.items() if place in own] for place in everywhere.index}
-        rows = [(place, len(own), everywhere[place], " ".join(own)) for place, own in holders.items() if own]
+        holders = defaultdict[str, list[str]](list)
+        for gene, own in places.items():
+            for place in own:
+                holders[place].append(gene)
+        rows = [(place, len(own), everywhere[place], " ".join(own)) for place, own in holders.items()]
         shared = pd.DataFrame(rows, columns=["location", "count", "share_in_table", "genes"])
         shared = shared.sort_values(["count", "location"], ascending=[False, True], ignore_index=True)
         summary = {"genes": len(places), "located": len(places) - len(absent), "locations": len(shared)}
@@ -55,6 +59,8 @@ class Location(Analysis, GeneOptions):
                 "'gene' and 'location', or name the locations with --columns."
             )
         spelled = list(set(filter(None, rows.cells(header[at]))))
+        if not spelled:
+            raise InputError(f"In {table.source}, the column '{header[at]}' names no gene. Fill it in, or remove it.")
         symbol, known = dict(zip(spelled, name_features(spelled).names, strict=True)), dict[str, set[str]]()
         for column in columns:
             for gene, cell in zip(rows.cells(header[at]), rows.cells(column), strict=True):
