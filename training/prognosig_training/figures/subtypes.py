@@ -18,6 +18,8 @@ from prognosig_training.figures.survival import draw_kaplan_meier
 
 _BLOCK, _BANDS = 5, 20
 _PALETTE = (*COLOURS, "#882255", "#DDCC77", "#332288", "#99DDBB")
+# In the order of the palette, so that they have the colours of their survival curves.
+_RISKS = ("low", "high", "intermediate")
 
 
 def _blocks(order: Ints) -> list[Ints]:
@@ -74,6 +76,8 @@ def heat_map(
 def _track(axes: Axes, name: str, cells: Cells, blocks: Sequence[Ints]) -> None:
     """Each column is divided among its samples' levels. White is unknown, or a level too rare to have a colour."""
     levels = sorted(level for level, _ in Counter(filter(None, cells)).most_common(len(_PALETTE)))
+    if set(levels) <= set(_RISKS):
+        levels.sort(key=_RISKS.index)
     codes = np.array([levels.index(cell) if cell in levels else len(_PALETTE) for cell in cells])
     bands = [np.sort(codes[block])[np.arange(_BANDS) * len(block) // _BANDS] for block in blocks]
     colours = np.array([to_rgb(colour) for colour in (*_PALETTE, "white")])
@@ -90,12 +94,17 @@ def _track(axes: Axes, name: str, cells: Cells, blocks: Sequence[Ints]) -> None:
 def survival_panels(
     panels: Mapping[str, tuple[Survival, Mapping[str, Flags]]], endpoint: str, title: str = ""
 ) -> Figure:
-    """Kaplan-Meier curves of each panel's groups, under its title."""
+    """Each panel's groups, under its title: Kaplan-Meier, or with a competing event the cumulative incidence."""
     across = min(len(panels), 2)
     down = -(-len(panels) // across)
     with styled(max(7.5, 5.5 * across), 4.6 * down) as figure:
         parts = figure.subfigures(down, across, squeeze=False).flat
         for part, (name, (survival, groups)) in zip(parts, panels.items(), strict=False):
-            draw_kaplan_meier(part, survival.years, survival.event, groups, endpoint).set_title(name)
+            risks = [group.removesuffix(" risk") for group in groups]
+            colours = [COLOURS[_RISKS.index(one)] for one in risks] if set(risks) <= set(_RISKS) else _PALETTE
+            curves = draw_kaplan_meier(
+                part, survival.years, survival.event, groups, endpoint, survival.competing, colours
+            )
+            curves.set_title(name)
         figure.suptitle(title)
     return figure

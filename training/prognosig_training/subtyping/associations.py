@@ -8,10 +8,11 @@ from sklearn.metrics import adjusted_rand_score
 
 from prognosig_contracts.tables import Cells, Ints
 from prognosig_registry.scoring.heads import group_names
+from prognosig_training.assembly.labels import MIN_CLASS_SIZE
 from prognosig_training.cohort import Survival
 from prognosig_training.draft import Draft, Finding
 from prognosig_training.figures.subtypes import survival_panels
-from prognosig_training.stats.curves import kaplan_meier, log_rank
+from prognosig_training.stats.curves import cumulative_incidence, log_rank
 from prognosig_training.subtyping.extras import Followed, RiskGroups
 from prognosig_training.subtyping.record import with_figures, with_finding, with_test
 
@@ -80,6 +81,9 @@ def with_risk_groups(draft: Draft, followed: Followed, risk: RiskGroups, labels:
 
 
 def _summary(survival: Survival) -> tuple[int, int, float | None]:
-    curve = kaplan_meier(survival.years, survival.event)
-    below = curve.times[curve.survival <= 0.5]
-    return len(survival.years), int(survival.event.sum()), float(below[0]) if len(below) else None
+    """A median is one patient's own time, so it is rounded, and a small group gets none."""
+    competing = np.zeros_like(survival.event) if survival.competing is None else survival.competing
+    times, incidence = cumulative_incidence(survival.years, survival.event, competing)
+    reached, patients = times[incidence.round(9) >= 0.5], len(survival.years)
+    median = round(float(reached[0]), 1) if len(reached) and patients >= MIN_CLASS_SIZE else None
+    return patients, int(survival.event.sum()), median
