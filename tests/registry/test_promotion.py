@@ -1,12 +1,14 @@
 import getpass
 import json
+import os
+from dataclasses import replace
 from functools import cache
 
 import pytest
 
 import prognosig
-from prognosig import PrognosigError
-from simulation import DRIVERS, SURVIVAL, fitted, patients, register, risk_model
+from prognosig import Model, PrognosigError
+from simulation import DRIVERS, SURVIVAL, fitted, grade_model, patients, register, risk_model
 
 
 @cache
@@ -55,3 +57,30 @@ def test_versions_of_different_cohorts_are_compared_only_on_a_common_validation(
         prognosig.validate(f"apart@{version}", expression=expression, clinical=clinical, cohort="York")
     prognosig.promote("apart")
     assert [[result.cohort for result in one.compared] for one in prognosig.history("apart")] == [[], [], ["York"]]
+
+
+CHANGES = {
+    "endpoint": (risk_model, {"endpoint": "relapse"}, "predicts 'relapse', and the champion 'overall survival'"),
+    "labels": (grade_model, {"labels": ["1", "2", "III"]}, "only one of them has 3, III"),
+    "competing": (risk_model, {"competing": "other_death"}, "gives cumulative incidence, and the champion overall"),
+}
+
+
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_challenger_that_answers_another_question_needs_force(registered, name):
+    make, change, message = CHANGES[name]
+    other = Model(replace(make().bundle, card=make().card.model_copy(update=change)))
+    other.files = {}
+    for model in (make(), other):
+        register(registered, model, name)
+    with pytest.raises(PrognosigError, match=message):
+        prognosig.promote(name)
+    assert prognosig.promote(name, force=True, reason="the clients know").version == 2
+
+
+def test_an_account_without_a_name_can_promote(registered, monkeypatch):
+    for _ in range(2):
+        register(registered, risk_model(), "nameless")
+    monkeypatch.setattr(getpass, "getuser", lambda: {}["uid not found"])
+    prognosig.promote("nameless")
+    assert prognosig.history("nameless")[0].by == f"user {os.getuid()}"

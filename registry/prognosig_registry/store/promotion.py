@@ -1,6 +1,7 @@
 """Who gets the `champion` and `challenger` aliases."""
 
 import getpass
+import os
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from prognosig_contracts.card import ModelCard
-from prognosig_contracts.errors import InputError, PrognosigError, StoreError
+from prognosig_contracts.errors import InputError, PrognosigError, StoreError, some
 from prognosig_contracts.promotions import Promotion, SharedResult
 from prognosig_registry.scoring.cases import tested_scorer
 from prognosig_registry.store.cache import fetch
@@ -72,14 +73,24 @@ def _check_worthy(card: ModelCard, champion: ModelCard | None, compared: Sequenc
         tested = [one.evidence for one in card.validations] if card.adaptation else []
         failed = next((one for one in tested if not one.beats_chance), card.evidence)
         raise InputError(f"{model} does not beat chance: {failed.headline}. {_ANYWAY}")
-    if champion and champion.task != card.task:
-        raise InputError(
-            f"{model} is a {card.task} model and the champion is not, so clients would get "
-            "other fields. Train it under another name, or give --force and --reason."
-        )
+    if champion and (change := _change_of_meaning(card, champion)):
+        raise InputError(f"{model} {change}. Train it under another name, or give --force and --reason.")
     for result in compared:
         if result.clearly_worse:
             raise InputError(f"{model} is clearly worse on {result}. {_ANYWAY} `models rollback` undoes a promotion.")
+
+
+def _change_of_meaning(card: ModelCard, champion: ModelCard) -> str | None:
+    """Clients ask by name, and would read the new answers as they read the old."""
+    if card.task != champion.task:
+        return f"is a {card.task} model and the champion is not, so clients would get other fields"
+    if card.endpoint.casefold() != champion.endpoint.casefold():
+        return f"predicts '{card.endpoint}', and the champion '{champion.endpoint}'"
+    if differing := set(card.labels or ()) ^ set(champion.labels or ()):
+        return f"and the champion have different labels: only one of them has {some(sorted(differing))}"
+    if card.probability_kind != champion.probability_kind:
+        return f"gives {card.probability_kind}, and the champion {champion.probability_kind}"
+    return None
 
 
 def rollback(store: Store, name: str, *, reason: str | None = None) -> Promotion:
@@ -135,7 +146,7 @@ def _crown(client: "MlflowClient", version: Version, champion: Version | None, *
     if len(details["reason"] or "") > MAX_REASON:
         raise InputError(f"--reason is over {MAX_REASON:,} characters. Shorten it.")
     at = datetime.now(UTC).replace(microsecond=0)
-    record = Promotion(name=name, version=version.number, replaced=replaced, by=getpass.getuser(), at=at, **details)
+    record = Promotion(name=name, version=version.number, replaced=replaced, by=_account(), at=at, **details)
     if version == champion:
         return record
     tags = client.get_registered_model(name).tags
@@ -147,6 +158,13 @@ def _crown(client: "MlflowClient", version: Version, champion: Version | None, *
     if CHALLENGER in version.aliases:
         client.delete_registered_model_alias(name, CHALLENGER)
     return record
+
+
+def _account() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # As in a container that is run under a bare number.
+        return f"user {os.getuid()}"
 
 
 def _card_of(store: Store, version: Version) -> ModelCard | None:
