@@ -11,10 +11,10 @@ from pathlib import Path
 from prognosig_contracts.errors import BundleError, InputError, some
 from prognosig_contracts.recipe import check_name
 from prognosig_registry.bundle import FILES, MANIFEST, Bundle, parse_bundle, sha256
+from prognosig_registry.fingerprints import FINGERPRINTS
 
 SUFFIX = ".prognosig"
 DESCRIPTIONS = ("report.html", "genes.csv", "selection.csv")
-FINGERPRINTS = "fingerprints.json"
 MAX_BYTES, MAX_VALIDATIONS = 256 << 20, 200
 # zipfile has no one error for a bad archive.
 _FAULTS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError, OSError)
@@ -50,7 +50,9 @@ def read_archive(path: Path) -> Archive:
     card = bundle.card
     check_name(card.name)
     checksums = [one.checksum for one in card.validations]
-    if len(checksums) > MAX_VALIDATIONS or not all(re.fullmatch("[0-9a-f]{1,64}", one) for one in checksums):
+    # Validations are sorted by time on every load, and a time without a zone cannot be compared.
+    sound = all(one.created.tzinfo and re.fullmatch("[0-9a-f]{1,64}", one.checksum) for one in card.validations)
+    if len(checksums) > MAX_VALIDATIONS or not sound:
         raise _refused(path, "its list of validations is malformed")
     known = {*FILES, *DESCRIPTIONS, FINGERPRINTS, *map(validation_report, range(len(checksums)))}
     if strays := sorted(set(files) - known):

@@ -3,6 +3,7 @@ import json
 import warnings
 import zipfile
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import mlflow
 import onnx
@@ -13,13 +14,20 @@ from onnx import helper
 
 import prognosig
 from prognosig import Model, PrognosigError
+from prognosig_contracts.errors import StoreError
+from prognosig_contracts.evidence import Validation
 from prognosig_registry import archive
 from prognosig_registry.archive import pack, read_archive
 from prognosig_registry.bundle import FORMAT_VERSION, read_bundle
+from prognosig_registry.fingerprints import FINGERPRINTS
 from prognosig_registry.scoring.cases import with_cases
+from prognosig_registry.store import transfer
 from prognosig_registry.store.location import Store
 from prognosig_registry.store.reports import read_report
 from prognosig_registry.store.transfer import export_model, import_model
+from prognosig_registry.store.validations import attach
+from prognosig_training.validation.fingerprints import Fingerprints
+from prognosig_training.validation.overlap import stored_fingerprints
 from simulation import SURVIVAL, grade_model, patients, register, risk_model
 
 NEW, CLINICAL = patients(80, seed=5)
@@ -68,6 +76,48 @@ def test_export_guards_other_files_and_embedded_samples(registered, tmp_path):
     assert export_model(registered, "neighbours", tmp_path, with_samples=True).is_file()
 
 
+def validated_on(*cohorts, zone=UTC):
+    evidence, created = risk_model().card.evidence, datetime(2026, 1, 1, tzinfo=zone)
+    fields = {"endpoint": "overall survival", "evidence": evidence, "run_id": "", "created": created}
+    return with_card(validations=[Validation(cohort=one, checksum=one.encode().hex(), **fields) for one in cohorts])
+
+
+def test_importing_again_finishes_an_import_that_was_interrupted(registered, tmp_path, monkeypatch):
+    (file := tmp_path / "m.prognosig").write_bytes(validated_on("Leeds", "York"))
+
+    def attach_one(store, card, validation, files):
+        if validation.cohort == "York":
+            raise StoreError("The store has gone.")
+        attach(store, card, validation, files)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(transfer, "attach", attach_one)
+        with pytest.raises(PrognosigError, match="resumed@1 lacks validations until you import the file again"):
+            import_model(registered, file, "resumed")
+    card = import_model(registered, file, "resumed").card
+    assert (card.version, card.aliases) == (1, ["champion"])
+    assert [one.cohort for one in card.validations] == ["Leeds", "York"]
+    assert import_model(registered, file, "resumed").card.version == 2
+
+
+def test_an_imported_adaptation_knows_only_the_fingerprints_that_it_came_with(registered, tmp_path):
+    own = Fingerprints.model_validate_json(risk_model().files[FINGERPRINTS])
+    adapted = prognosig.adapt("risk", reference=NEW * 1.5 + 3, name="array", same_case_mix=True)
+    assert stored_fingerprints(adapted.card, registered) == own
+    # The store still has a risk@1, as another lab's may, with other patients.
+    for expected in (None, own):
+        file = export_model(registered, "array", tmp_path, with_fingerprints=bool(expected))
+        assert stored_fingerprints(import_model(registered, file, "array-abroad").card, registered) == expected
+
+
+def test_fingerprints_damaged_in_the_store_stop_a_validation_with_a_remedy(registered):
+    model = Model(risk_model().bundle)
+    model.files = {FINGERPRINTS: risk_model().files[FINGERPRINTS][:-9]}
+    register(registered, model, "smudged")
+    with pytest.raises(PrognosigError, match=r"fingerprints\.json of smudged@1 is damaged.*Restore it"):
+        prognosig.validate("smudged", expression=NEW, clinical=CLINICAL, **SURVIVAL)
+
+
 def sound():
     return with_cases(risk_model().bundle)
 
@@ -82,6 +132,10 @@ def zipped(*more, method=zipfile.ZIP_DEFLATED, **changed):
 
 def with_card(**fields):
     return pack(replace(sound(), card=sound().card.model_copy(update=fields)), {})
+
+
+def with_fingerprints(**fields):
+    return zipped((FINGERPRINTS, json.dumps(json.loads(risk_model().files[FINGERPRINTS]) | fields)))
 
 
 def understated():
@@ -104,6 +158,10 @@ ARCHIVES = {
     "edited": (lambda: zipped(scoring=b"{}"), "does not match its checksum"),
     "too new": (lambda: zipped(manifest=json.dumps({"format_version": FORMAT_VERSION + 1})), "Upgrade"),
     "a path as its name": (lambda: with_card(name="../m"), "cannot name a model"),
+    "a time without a zone": (lambda: validated_on("York", zone=None), "validations is malformed"),
+    "fingerprints cut short": (lambda: zipped((FINGERPRINTS, b"{")), "is damaged: Invalid JSON"),
+    "fingerprints of fewer genes": (lambda: with_fingerprints(centre=[0]), "differ in length"),
+    "fingerprints of fewer sums": (lambda: with_fingerprints(sums=[[0]]), "is damaged: sums"),
     "another learner": (lambda: pack(replace(sound(), learner=grade_model().bundle.learner), {}), "fit together"),
 }
 

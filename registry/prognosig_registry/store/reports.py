@@ -30,7 +30,7 @@ def read_report(store: Store, reference: str, validation: str | None = None) -> 
             raise InputError(f"{model} has no validation called '{validation}'. {suggest(validation, runs)}")
     if (report := run_file(store, version, REPORT, run_id)) is None:
         raise InputError(
-            f"{model} has no report: it was adapted, imported, or made by an earlier release. "
+            f"{model} has no report: it was adapted, or made by an earlier release. "
             "Train it again, or run `prognosig validate` and ask for that report with `--validation latest`."
         )
     return report

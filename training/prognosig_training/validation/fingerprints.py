@@ -10,18 +10,17 @@ from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
-from pydantic import BaseModel
 from scipy.spatial import KDTree
 
 from prognosig_contracts.alignment import Gather
 from prognosig_contracts.barcodes import join_key, patient_of
 from prognosig_contracts.genes import find_features
 from prognosig_contracts.tables import Flags, Floats, Matrix
+from prognosig_registry.fingerprints import FINGERPRINTS, SUMS, FingerprintRecord
 from prognosig_registry.frozen import Profile
 from prognosig_training.stats.moments import moments
 
-FILE = "fingerprints.json"
-_SUMS = 6
+FILE = FINGERPRINTS
 # In standard deviations of a sum: wide enough for rounded values, too narrow for two patients.
 _SAME = 0.1
 _FEWEST_TO_CORRELATE, _UNRELATED = 20, 0.3
@@ -29,22 +28,7 @@ _FEWEST_GENES, _MOST_GENES = 20, 100
 _SERIAL = re.compile(r"\D*\d{1,5}")
 
 
-class Fingerprints(BaseModel):
-    """`ids` has two hashes for each sample: of its own id, and of its patient's.
-
-    `set_aside` is the record of the test part of `--set split`, which the model was not fitted to. `genes_from` is
-    that of the model that chose its genes.
-    """
-
-    salt: str
-    genes: list[str]
-    centre: list[float]
-    spread: list[float]
-    ids: list[tuple[str, str]] = []
-    sums: list[list[float]] = []
-    set_aside: "Fingerprints | None" = None
-    genes_from: "Fingerprints | None" = None
-
+class Fingerprints(FingerprintRecord):
     @classmethod
     def of_training(cls, matrix: Matrix, patients: Sequence[str], profile: Profile) -> Self:
         """Sums of very few genes would give their values away, so anchor genes fill up a small panel."""
@@ -55,7 +39,7 @@ class Fingerprints(BaseModel):
         ids, sums = blank._take(matrix, patients)
         # The order of the hashes says nothing about the order of the samples.
         order = sorted(range(len(ids)), key=ids.__getitem__)
-        kept = sums[order].round(3).tolist() if len(genes) > 2 * _SUMS else []
+        kept = sums[order].round(3).tolist() if len(genes) > 2 * SUMS else []
         return blank.model_copy(update={"ids": [ids[at] for at in order], "sums": kept})
 
     def _take(self, matrix: Matrix, patients: Sequence[str]) -> tuple[list[tuple[str, str]], Floats]:
@@ -76,7 +60,7 @@ class Fingerprints(BaseModel):
         if not self.sums:
             return namesake >= 0
         # The more training samples, the nearer one of them lies by chance.
-        by_values = KDTree(mine).query(theirs)[0] < _SAME * min(1, (500 / len(mine)) ** (1 / _SUMS))
+        by_values = KDTree(mine).query(theirs)[0] < _SAME * min(1, (500 / len(mine)) ** (1 / SUMS))
         # Two cohorts may both number their samples 1, 2, 3. Then the namesakes' values are unrelated.
         numbered = np.array([bool(_SERIAL.fullmatch(one)) for one in patients])
         pairs = (namesake >= 0) & numbered & ~by_values
@@ -100,7 +84,7 @@ def _key(salt: str, name: str) -> str:
 
 def _direction(salt: str, gene: str) -> Floats:
     """From a hash, since NumPy does not promise the same random numbers in every release."""
-    return (np.frombuffer(_hash(salt, gene), dtype="<u2", count=_SUMS) / 65535 - 0.5) * np.sqrt(12)
+    return (np.frombuffer(_hash(salt, gene), dtype="<u2", count=SUMS) / 65535 - 0.5) * np.sqrt(12)
 
 
 def _correlation(left: Floats, right: Floats) -> float:

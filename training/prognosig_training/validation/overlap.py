@@ -7,12 +7,11 @@ import numpy as np
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import InputError, counted
 from prognosig_contracts.tables import Matrix
-from prognosig_registry.store.cache import run_file
-from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
+from prognosig_registry.store.origins import fingerprints_file
 from prognosig_training.assembly.roster import Roster
 from prognosig_training.cohort import Cohort
-from prognosig_training.validation.fingerprints import FILE, Fingerprints
+from prognosig_training.validation.fingerprints import Fingerprints
 
 _REMEDY = "Give a cohort of other patients; the card already has the cross-validated figures of these."
 
@@ -60,6 +59,6 @@ def check_genes_are_from_others(cohort: Cohort, card: ModelCard, stored: Fingerp
 
 
 def stored_fingerprints(card: ModelCard, store: Store) -> Fingerprints | None:
-    version = read_catalog(store).find(card.adaptation.parent if card.adaptation else f"{card.name}@{card.version}")
-    content = run_file(store, version, FILE) if version else None
-    return Fingerprints.model_validate_json(content) if content else None
+    content = fingerprints_file(store, card)
+    remedy = "Restore it in its MLflow run from a backup, or train or import the model again."
+    return Fingerprints.read(content, f"{card.name}@{card.version}", remedy) if content else None
