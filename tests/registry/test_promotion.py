@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 import pytest
+from mlflow import MlflowClient
 
 import prognosig
 from prognosig import Model, PrognosigError
@@ -35,6 +36,24 @@ def test_rollbacks_undo_promotions_in_turn(registered, cli):
         ("rollback", 3, 2),
     ]
     assert (records[0]["by"], records[0]["reason"]) == (getpass.getuser(), "trying 2")
+
+
+def test_an_interrupted_promotion_or_rollback_can_be_repeated(registered, monkeypatch):
+    for _ in range(3):
+        register(registered, risk_model(), "shaky")
+
+    def fail(*_):
+        raise ConnectionError
+
+    def second_try(step, reference):
+        with monkeypatch.context() as patch:
+            patch.setattr(MlflowClient, "set_registered_model_alias", fail)
+            with pytest.raises(PrognosigError, match="failed"):
+                step(reference)
+        return step(reference).version
+
+    assert [second_try(prognosig.promote, f"shaky@{version}") for version in (2, 3)] == [2, 3]
+    assert [second_try(prognosig.rollback, "shaky") for _ in range(2)] == [2, 1]
 
 
 def test_a_clearly_worse_challenger_needs_force(registered, cli):

@@ -102,7 +102,8 @@ def rollback(store: Store, name: str, *, reason: str | None = None) -> Promotion
         client = store.client()
         with store.lock():
             catalog = read_catalog(store)
-            champion, standing = catalog.resolve(name), _standing(_history(client, name))
+            champion = catalog.resolve(name)
+            standing = _standing(_history(client, name), champion.number)
             if not standing or standing[-1].version != champion.number or standing[-1].replaced is None:
                 raise InputError(
                     f"No recorded promotion put {name}@{champion.number} in another version's place, so there is none "
@@ -134,10 +135,12 @@ def _history(client: "MlflowClient", name: str) -> list[Promotion]:
         ) from None
 
 
-def _standing(records: Sequence[Promotion]) -> list[Promotion]:
+def _standing(records: Sequence[Promotion], champion: int) -> list[Promotion]:
     standing: list[Promotion] = []
-    for record in records:
-        standing = standing[:-1] if record.action == "rollback" else [*standing, record]
+    for record, after in zip(records, [*(one.replaced for one in records[1:]), champion], strict=False):
+        # The record is written before the alias moves, so an interruption leaves one that changed nothing.
+        if after != record.replaced:
+            standing = standing[:-1] if record.action == "rollback" else [*standing, record]
     return standing
 
 
