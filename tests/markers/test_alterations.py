@@ -52,6 +52,7 @@ def test_without_a_class_the_protein_change_decides():
     [
         (pd.DataFrame([["TP53", "p1", "Odd"]], columns=MAF), "class 'Odd'"),
         (pd.DataFrame([["TP53", None, "Silent"]], columns=MAF), "row 1 names no sample"),
+        (pd.DataFrame([[None, "p1", "Missense_Mutation"]], columns=MAF), "names no gene"),
         (pd.DataFrame({"Hugo_Symbol": ["TP53"], "p1": [1]}), "not a MAF file"),
     ],
 )
@@ -79,6 +80,14 @@ def test_calls_by_gene_are_read_and_log_ratios_are_refused(tmp_path):
     path.write_text(path.read_text().replace("-2", "-0.31"))
     with pytest.raises(InputError, match="not calls"):
         read_gistic([path])
+
+
+def test_missing_calls_are_counted_and_either_row_of_a_repeated_gene_alters_it(tmp_path):
+    path = tmp_path / "calls.txt"
+    path.write_text("Hugo_Symbol\ta\tb\tc\nMYC\t2\t0\tNA\nMYC\t1\t-2\tNA\nPTEN\tNA\t0\tNA\n")
+    calls = read_gistic([path])
+    assert (calls.samples, calls.altered) == (["a", "b"], {"MYC": ["a", "b"]})
+    assert calls.remarks == ["Copy-number calls that are missing count as unaltered: 1 in all."]
 
 
 @pytest.fixture(scope="module")

@@ -52,7 +52,11 @@ def read_gistic(sources: Sequence[Source], *, shallow: bool = False) -> Alterati
         for gene in own if called.any() else ():
             altered.setdefault(gene, []).extend(samples[at] for at in np.flatnonzero(called))
     remarks = ["Copy number is known only for the genes inside GISTIC's peaks."] if lesions else []
-    return Alterations([samples[at] for at in np.flatnonzero(~np.isnan(calls).all(axis=0))], altered, remarks)
+    gaps = np.isnan(calls).sum(axis=0)
+    tested = gaps < len(calls)
+    if missing := gaps[tested].sum():
+        remarks.append(f"Copy-number calls that are missing count as unaltered: {missing:,} in all.")
+    return Alterations([samples[at] for at in np.flatnonzero(tested)], altered, remarks)
 
 
 def _with_companions(sources: Sequence[Source]) -> list[Source]:

@@ -53,6 +53,8 @@ def read_mutations(source: Source) -> Alterations:
             raise InputError(f"{grid.name} has a header but no mutations. Check that it was saved whole.")
         if nameless := [row for row, name in enumerate(samples) if name.lower() in MISSING]:
             raise InputError(f"{grid.name}: {grid.place(nameless[0])} names no sample. Fill it in, or remove it.")
+        if all(name.lower() in MISSING for name in genes):
+            raise InputError(f"{grid.name}: the column '{header[gene]}' names no gene. Fill it with their symbols.")
         declared = _declared_samples(grid)
     meaning = _meanings(grid.name, set(classes))
     altered: dict[str, list[str]] = {}
