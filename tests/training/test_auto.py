@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 from functools import cache
 
 import numpy as np
@@ -14,11 +15,11 @@ from sksurv.util import Surv
 
 from prognosig_training.cohort import Features, Labels, Survival
 from prognosig_training.learners.blend import Blend
-from prognosig_training.stats import objectives
+from prognosig_training.stats import imitation, objectives, penalised
 from prognosig_training.stats.concordance import c_index
 from prognosig_training.stats.imitation import imitate
 from prognosig_training.stats.objectives import EarlyCox, Logistic
-from prognosig_training.stats.penalised import Ridge
+from prognosig_training.stats.penalised import Part, Ridge
 from simulation import DRIVERS, GENES, SURVIVAL, fitted, patients
 
 QUICK = {"folds": 3, "inner_folds": 3, "random_panels": 0, "max_genes": 12}
@@ -103,6 +104,54 @@ def test_a_small_panel_finds_the_genes_behind_a_score():
     kept, weights = imitate(columns, scores, 4)
     assert kept.tolist() == [3, 50, 120, 399]
     assert_allclose(weights[:, 0], [1, 1, 0, 0, 0, 0, -1, -1], atol=0.25)
+
+
+@pytest.mark.parametrize("largest_square", [0, 100])
+def test_a_part_of_a_matrix_is_fitted_as_its_copy_is(largest_square, monkeypatch):
+    random = np.random.default_rng(0)
+    x, scale, rows = random.normal(size=(60, 90)), random.random(90), np.flatnonzero(np.arange(60) % 4)
+    clinical, objective = random.normal(size=(45, 2)), Logistic(np.digitize(x[rows, 0], [-1, 1]), 3, ordered=False)
+    expected = Ridge(x[rows] * scale, clinical, objective, tolerance=1e-7).fit(0.1)
+    monkeypatch.setattr(penalised, "LARGEST_SQUARE", largest_square)
+    fit = Ridge(Part(x, rows, scale), clinical, objective, tolerance=1e-7).fit(0.1)
+    assert_allclose(fit.genes, expected.genes * scale[:, None], atol=1e-6)
+    assert_allclose(fit.clinical, expected.clinical, atol=1e-5)
+
+
+def test_a_large_cohort_gets_the_same_panel_without_a_square_matrix(monkeypatch):
+    columns = np.random.default_rng(0).normal(size=(80, 2, 100))
+    scores = columns[:, 0, :3] + columns[:, 1, 50:53]
+    panel, weights = imitate(columns, scores, 10)
+    monkeypatch.setattr(imitation, "LARGEST_SQUARE", 0)
+    kept, found = imitate(columns, scores, 10)
+    assert kept.tolist() == panel.tolist()
+    assert_allclose(found, weights, atol=1e-5)
+
+
+def test_a_large_cohort_takes_a_few_copies_of_its_genes_whatever_the_inner_folds(monkeypatch):
+    for module in (penalised, imitation):
+        monkeypatch.setattr(module, "LARGEST_SQUARE", 100)
+    random = np.random.default_rng(0)
+    genes = random.normal(size=(700, 500))
+    features, labels = features_of(genes), Labels((genes[:, 0] > 0) * 1, list("ab"), False, np.arange(700))
+    # Loads the kernels, which is no part of the measurement.
+    Blend(2, inner_folds=2).fit(features_of(genes[:20, :3]), labels[np.arange(20)])
+    tracemalloc.start()
+    try:
+        Blend(20).fit(features, labels)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 6 * genes.nbytes
+
+
+def test_a_panel_of_every_gene_has_no_random_panels_and_says_why():
+    expression, clinical = patients(80)
+    settings = QUICK | {"random_panels": 19}
+    yardsticks = fitted("auto", expression[DRIVERS], clinical, **SURVIVAL, set=settings).card.evidence.yardsticks
+    [panels] = [one for one in yardsticks if one.kind == "random"]
+    assert panels.result == "not evaluable"
+    assert "no other genes" in panels.note
 
 
 def test_the_gene_table_reproduces_the_risk_score():

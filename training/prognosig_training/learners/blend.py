@@ -35,6 +35,7 @@ class Blend(RampLearner):
         fitter = Members(terms(features.clinical), outcome, patient_folds(outcome, self.inner_folds, self.seed))
         coexpressed = fitter.coexpressed(whole, self.seed)
         screened, adaptive = fitter.screened(whole), fitter.following(halves, coexpressed.fitted)
+        del whole  # makes room for the elimination's copies
         members = {"coexpressed": coexpressed, "screened": screened, "adaptive": adaptive}
         shares = softmax([member.concordance / _GAP for member in members.values()])
         on_whole = (shares[0] * coexpressed.fit.genes + shares[1] * screened.fit.genes) / whole_spread[:, None]

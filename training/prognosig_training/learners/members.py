@@ -10,7 +10,7 @@ from sklearn.utils.extmath import randomized_svd
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Outcome, Survival
 from prognosig_training.stats.objectives import EarlyCox, Logistic, Objective
-from prognosig_training.stats.penalised import Ridge, RidgeFit
+from prognosig_training.stats.penalised import Part, Ridge, RidgeFit
 
 # Prior variances of the genes' part of the score.
 _VARIANCES = 0.01 * 2.5 ** np.arange(9)
@@ -18,7 +18,7 @@ _VARIANCES = 0.01 * 2.5 ** np.arange(9)
 _PATIENCE = 2
 _PROGRAMMES = 30
 # From a split's number and its rows of the genes, each gene's prior deviation, in any unit.
-Trust: TypeAlias = Callable[[int, Floats], Floats]
+Trust: TypeAlias = Callable[[int, Part], Floats]
 
 
 def objective_of(outcome: Outcome) -> Objective:
@@ -66,9 +66,9 @@ class Members:
     def following(self, genes: Floats, fitted: Sequence[Floats]) -> Member:
         """Trusts a gene as far as it follows the residuals of `fitted`. After a ridge fit, that is its weight there."""
 
-        def trust(split: int, known: Floats) -> Floats:
+        def trust(split: int, known: Part) -> Floats:
             objective = self._objectives[split]
-            return np.linalg.norm(known.T @ (objective(fitted[split])[1] @ objective.to_outputs.T), axis=1)
+            return np.linalg.norm(known.transposed_times(objective(fitted[split])[1] @ objective.to_outputs.T), axis=1)
 
         return self._tuned(genes, trust)
 
@@ -94,9 +94,8 @@ class Members:
 
     def _path(self, genes: Floats, trust: Trust, split: int, start: int = 0) -> Iterator[RidgeFit]:
         rows = self._splits[split]
-        known = genes[rows]
+        known = Part.of(genes, rows)
         scale = trust(split, known)
-        scale = scale / max(float(np.linalg.norm(scale)), 1e-300)
-        known *= scale
+        known = replace(known, scale=scale / max(float(np.linalg.norm(scale)), 1e-300))
         ridge = Ridge(known, self._clinical[rows], self._objectives[split])
-        return (replace(fit, genes=fit.genes * scale[:, None]) for fit in map(ridge.fit, _VARIANCES[start:]))
+        return map(ridge.fit, _VARIANCES[start:])

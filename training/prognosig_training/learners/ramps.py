@@ -44,9 +44,12 @@ def gene_ramps(genes: int) -> Ramps:
 
 
 def scaled(values: Floats) -> tuple[Floats, Floats, Floats]:
-    """The standardised columns, with their means and spreads."""
-    means, spread = values.mean(axis=0), np.maximum(values.std(axis=0), _LEAST_SPREAD)
-    return (values - means) / spread, means, spread
+    """The standardised columns, with their means and spreads. Overwrites `values`, which may be gigabytes."""
+    means = values.mean(axis=0)
+    values -= means
+    spread = np.maximum(np.sqrt(np.einsum("ij,ij->j", values, values) / len(values)), _LEAST_SPREAD)
+    values /= spread
+    return values, means, spread
 
 
 def clinical_ramps(clinical: Floats) -> Ramps:

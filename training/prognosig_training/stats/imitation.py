@@ -6,8 +6,10 @@ Genes are picked to predict a fitted model's scores, which hold far less noise t
 
 import numpy as np
 from scipy.linalg import solve
+from scipy.sparse.linalg import LinearOperator, cg
 
 from prognosig_contracts.tables import Floats, Ints
+from prognosig_training.stats.penalised import LARGEST_SQUARE
 
 # Against columns of variance 1. It makes genes that move together share the weight, which averages their noise.
 _PENALTY = 1.0
@@ -37,8 +39,22 @@ def imitate(columns: Floats, scores: Floats, size: int) -> tuple[Ints, Floats]:
 
 
 def _least_squares(design: Floats, scores: Floats) -> Floats:
+    if min(design.shape) > LARGEST_SQUARE:
+        return _by_conjugate_gradients(design, scores)
     wide = design.shape[1] > len(design)
     products = design @ design.T if wide else design.T @ design
     products[np.diag_indices(len(products))] += _PENALTY * len(design)
     solution = solve(products, scores if wide else design.T @ scores, assume_a="pos", check_finite=False)
     return design.T @ solution if wide else solution
+
+
+def _by_conjugate_gradients(design: Floats, scores: Floats) -> Floats:
+    """The penalty grows with the samples, so the number of steps does not."""
+    pull = design.T @ scores
+
+    def curvature(flat: Floats) -> Floats:
+        weights = flat.reshape(pull.shape)
+        return (design.T @ (design @ weights) + _PENALTY * len(design) * weights).ravel()
+
+    solution, _ = cg(LinearOperator((pull.size, pull.size), curvature, dtype=float), pull.ravel(), rtol=1e-6)
+    return solution.reshape(pull.shape)
