@@ -23,6 +23,12 @@ def test_a_type_left_out_of_training_is_unknown_and_the_others_are_not():
     assert model.card.evidence.metrics["called_unknown"].value < 0.05
 
 
+def test_good_cells_are_turned_away_and_remarked_on_about_as_seldom_as_promised():
+    answers = cell_model().predict(cells(2000, seed=5))
+    assert np.mean(answers["label"] == "unknown") < 0.01
+    assert answers["notes"].str.contains("other_protocol").mean() < 0.06
+
+
 def test_the_test_can_be_turned_off():
     model = fitted("celltype", cells(90), label="cell_type", set={"unknown_below": 0, "folds": 2})
     strangers = NEW.to_df().set_axis(np.roll(NEW.var_names, 3), axis=1)

@@ -13,7 +13,7 @@ import prognosig
 from prognosig import PrognosigError
 from prognosig_registry.store.catalog import _from_client, read_catalog
 from prognosig_registry.store.location import Store
-from simulation import SURVIVAL, cells, grade_model, patients, register, risk_model
+from simulation import SURVIVAL, cells, codes, grade_model, patients, register, risk_model
 
 
 def aliases(name="m"):
@@ -67,6 +67,7 @@ def test_a_run_records_what_is_needed_to_repeat_it(store, tmp_path, monkeypatch)
         "registered_model_meta",
         "report.html",
         "requirements.txt",
+        "roc.csv",
         "scoring.json",
         "selection.csv",
     ]
@@ -100,7 +101,9 @@ def test_pyfunc_gives_the_same_answers(registered, monkeypatch):
         model = mlflow.pyfunc.load_model(f"models:/{name}@champion")
         answers = model.predict(data)
         assert_frame_equal(answers, prognosig.load(name).predict(data), check_exact=True)
-        assert set(answers["notes"]) == {""}
+        # Up to one good cell in twenty is noted as of another protocol.
+        assert codes(answers) <= {"", "other_protocol"}
+        assert (answers["notes"] == "").mean() >= 0.9
         assert model.metadata.get_output_schema().input_names() == list(answers)
         assert set(prognosig.load(name).card.genes) < set(model.metadata.get_input_schema().input_names())
 
