@@ -10,7 +10,7 @@ from prognosig_registry.scoring.learner import OnnxLearner
 from prognosig_training.cells.filters import ExpressedGenes
 from prognosig_training.cohort import Features, Labels
 from prognosig_training.learners.classifiers import CLASSIFIERS
-from prognosig_training.learners.markers import _PENALTIES, MarkerRidge, _ridge
+from prognosig_training.learners.markers import PENALTIES, MarkerRidge, balanced_ridge
 from prognosig_training.learners.oversampled import Oversampled, oversampled
 from prognosig_training.methods import method_for
 from prognosig_training.steps import Standardise
@@ -42,7 +42,7 @@ def test_each_learner_learns_and_its_graph_gives_the_same_answers(name, sizes):
 def test_the_ridge_is_scikit_learns_with_balanced_classes(genes):
     features, labels = blobs((30, 12, 6), genes)
     x, weights = features.expression, 16 / np.bincount(labels.codes)[labels.codes]
-    for (own, intercepts), penalty in zip(_ridge(x.copy(), labels), _PENALTIES, strict=True):
+    for (own, intercepts), penalty in zip(balanced_ridge(x.copy(), labels), PENALTIES, strict=True):
         expected = Ridge(penalty * genes).fit(x, np.eye(3)[labels.codes], weights).predict(x)
         np.testing.assert_allclose(x @ own + intercepts, expected, atol=1e-10)
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from pydantic import BeforeValidator, Field, PositiveInt, model_validator
 from scipy.special import ndtri
 
-from prognosig_contracts.errors import InputError, some
+from prognosig_contracts.errors import InputError, counted, some
 from prognosig_contracts.files import read_clinical
 from prognosig_contracts.files.gistic import read_gistic
 from prognosig_contracts.files.mutations import read_mutations
@@ -126,5 +126,5 @@ def _curves(survival: Survival, groups: Mapping[int, Flags], rows: Sequence[dict
             members = {"Unaltered": ~altered, "Altered": altered}
             test = "too few in a group to test" if np.isnan(row["p_value"]) else f"log-rank p = {row['p_value']:.2g}"
             axes = draw_kaplan_meier(panel, survival.years, survival.event, members, endpoint)
-            axes.set_title(f"Top {row['top']:,} genes: {test}")
+            axes.set_title(f"Top {counted(row['top'], 'gene')}: {test}")
     return figure

@@ -18,7 +18,7 @@ from prognosig_training.stats.anova import class_sums
 from prognosig_training.stats.calibration import Calibration, calibrate
 
 # For each gene of the panel, so that they suit any panel size.
-_PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10)
+PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10)
 
 
 def best_calibration(scores: Floats, labels: Labels, *, equal_priors: bool) -> tuple[int, Calibration]:
@@ -42,18 +42,19 @@ class MarkerRidge(LinearLearner):
 
     def fit(self, features: Features, labels: Labels) -> Self:
         x = features.expression
-        scores = np.empty((len(_PENALTIES), len(x), len(labels.names)))
+        scores = np.empty((len(PENALTIES), len(x), len(labels.names)))
         for train, test in tuning_folds(labels, self.inner_folds, self.seed):
             panel = self._markers(x, labels, train)
-            held_out, fits = x[test].take(panel, axis=1), _ridge(x[train].take(panel, axis=1), labels[train])
+            held_out = x[test].take(panel, axis=1)
+            fits = balanced_ridge(x[train].take(panel, axis=1), labels[train])
             scores[:, test] = [held_out @ weights + intercepts for weights, intercepts in fits]
         shares = _blend(scores, labels.codes)
         _, calibration = best_calibration(np.tensordot([shares], scores, 1), labels, equal_priors=self.equal_priors)
         self.panel_ = self._markers(x, labels)
-        every = zip(*_ridge(x.take(self.panel_, axis=1), labels), strict=True)
+        every = zip(*balanced_ridge(x.take(self.panel_, axis=1), labels), strict=True)
         self.weights_, intercepts = (np.tensordot(calibration.slope * shares, one, 1) for one in every)
         self.intercepts_ = intercepts + calibration.offsets
-        self.tuned_ = {"panel_size": len(self.panel_), "penalty": float(np.exp(shares @ np.log(_PENALTIES)))}
+        self.tuned_ = {"panel_size": len(self.panel_), "penalty": float(np.exp(shares @ np.log(PENALTIES)))}
         return self
 
     def _markers(self, x: Floats, labels: Labels, rows: Ints | None = None) -> Ints:
@@ -77,7 +78,9 @@ def _blend(scores: Floats, codes: Ints) -> Floats:
     return weights / weights.sum()
 
 
-def _ridge(x: Floats, labels: Labels) -> Iterator[tuple[Floats, Floats]]:
+def balanced_ridge(
+    x: Floats, labels: Labels, penalties: Sequence[float] = PENALTIES
+) -> Iterator[tuple[Floats, Floats]]:
     """Weights and intercepts for each penalty, solved in whichever of cells and genes are fewer. Overwrites `x`."""
     member = np.eye(len(labels.names))[labels.codes]
     # Every class weighs the same, or least squares would let the large ones hide the rare.
@@ -89,7 +92,7 @@ def _ridge(x: Floats, labels: Labels) -> Iterator[tuple[Floats, Floats]]:
     targets, wide = (member - shares) * root, x.shape[1] > len(x)
     gram, pull = (x @ x.T, targets) if wide else (x.T @ x, x.T @ targets)
     diagonal = gram.diagonal().copy()
-    for penalty in _PENALTIES:
+    for penalty in penalties:
         np.fill_diagonal(gram, diagonal + penalty * x.shape[1])
         # NumPy's factorisation releases the GIL.
         solved = cho_solve((np.linalg.cholesky(gram).T, False), pull, check_finite=False)
