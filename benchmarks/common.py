@@ -54,7 +54,7 @@ def median_seconds(work: Callable[[], Result], repeats: int = 5) -> tuple[float,
     return float(np.median(seconds)), result
 
 
-def timed(*arguments: object) -> tuple[float, float, str]:
+def timed(*arguments: object, python: str = sys.executable) -> tuple[float, float, str]:
     """Seconds, peak memory in GB, and the output. A parent of its own gives the process's own peak."""
     parent = (
         "import resource, subprocess, sys; code = subprocess.run(sys.argv[1:]).returncode;"
@@ -62,7 +62,7 @@ def timed(*arguments: object) -> tuple[float, float, str]:
     )
     start = time.perf_counter()
     done = subprocess.run(
-        [sys.executable, "-c", parent, sys.executable, *map(str, arguments)], check=True, capture_output=True, text=True
+        [sys.executable, "-c", parent, python, *map(str, arguments)], check=True, capture_output=True, text=True
     )
     *output, peak = done.stdout.split()
     return time.perf_counter() - start, int(peak) / 1e6, " ".join(output)
