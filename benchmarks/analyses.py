@@ -205,7 +205,7 @@ CASES = [
         "SciPy",
         "gene_tests.stage_anova",
         cohort(lambda: {"genes": listed(100)}),
-        equal("gene", table="genes", within=1e-4),
+        equal("gene", table="genes"),
     ),
     Case("trajectory", "scikit-learn, SciPy", "pseudotime_scores.trajectory", trajectory, same_course),
 ]

@@ -108,7 +108,8 @@ def coefficients(model: Model) -> pd.Series:
 def same_coefficients(model: Model, table: pd.DataFrame, metrics: Metrics) -> str:
     ours = coefficients(model)
     pd.testing.assert_series_equal(ours, table["weight"], check_like=True, check_names=False, rtol=0, atol=1e-5)
-    return f"The same {len(ours)} genes; coefficients within {(ours - table['weight']).abs().max():.0e}"
+    gap = (ours - table["weight"]).abs().max()
+    return f"The same {len(ours)} genes; coefficients " + (f"within {gap:.0e}" if gap else "equal")
 
 
 def on_new_patients(model: Model, table: pd.DataFrame, metrics: Metrics) -> str:
