@@ -152,7 +152,8 @@ def process_file(cells: int, genes: int) -> Path:
     values[:, :1] = 1 + 5 * time
     names = ["VIM", *symbols(2 * genes).drop("VIM", errors="ignore")[: genes - 1]]
     noisy = (values + random.normal(0, 0.5, values.shape)).clip(0)
-    return written(pd.DataFrame(noisy, _ids("cell", cells), names), ".parquet")
+    # Prognosig sorts the genes, and a randomised PCA depends on their order.
+    return written(pd.DataFrame(noisy, _ids("cell", cells), names).sort_index(axis=1), ".parquet")
 
 
 @cache
