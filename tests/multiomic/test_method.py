@@ -78,6 +78,12 @@ def test_biotypes_go_by_row_names_too():
         read_biotypes(genes[["gene_type"]].reset_index(drop=True))
 
 
+def test_biotypes_may_be_a_dataframe():
+    model = trained(biotypes=pd.DataFrame({"gene": LNCRNAS[:10], "gene_type": "pseudogene"}))
+    assert table(model, "stages.csv").set_index("class")["candidates"]["lncRNA"] == 30
+    assert model.card.settings["biotypes"] == "DataFrame"
+
+
 def test_features_of_no_class_are_refused():
     with pytest.raises(PrognosigError, match="biotypes=FILE"):
         fitted("multiomic-cox", GENES.add_prefix("probe_"), CLINICAL, **SURVIVAL)

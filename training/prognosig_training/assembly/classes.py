@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from prognosig_contracts.files import Source
 from prognosig_contracts.files.biotypes import read_biotypes
 from prognosig_contracts.genes import name_features
 from prognosig_contracts.genes.hgnc import biotypes
@@ -26,10 +27,10 @@ def is_mirna(feature: str) -> bool:
     return bool(mirna(feature)) or feature.lower().startswith(("hsa-mir", "hsa-let", "mimat0"))
 
 
-def rna_classes(features: Sequence[str], table: str | None = None) -> Ints:
+def rna_classes(features: Sequence[str], table: Source | None = None) -> Ints:
     """Positions in `CLASSES`, or `OTHER` for another biotype, or `UNKNOWN`. HGNC says what the `table` does not."""
     known = biotypes()
-    if table:
+    if table is not None:
         given = read_biotypes(table)
         known = known | dict(zip(name_features(list(given)).names, given.values(), strict=True)) | given
     kinds = [known.get(name) or ("miRNA" if is_mirna(name) else None) for name in features]

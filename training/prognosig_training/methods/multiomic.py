@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat
 from sklearn.base import BaseEstimator
 
 from prognosig_contracts.errors import InputError, some
-from prognosig_contracts.recipe import Recipe
+from prognosig_contracts.recipe import File, Recipe
 from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_contracts.tables import Ints
 from prognosig_training.assembly.classes import CLASSES, OTHER, UNKNOWN, rna_classes
@@ -27,7 +27,7 @@ _STAGES = ("class", "candidates", "variable", "prognostic", "forward selection",
 
 
 class MultiomicCox(SurvivalMethod):
-    biotypes: str | None = None
+    biotypes: File = None
     max_missing: float = Field(default=MAX_MISSING_VALUES, ge=0, le=MAX_MISSING_VALUES)
     variability: float = Field(default=0.2, ge=0, le=0.9)
     p_value: float = Field(default=0.05, gt=0, le=1)

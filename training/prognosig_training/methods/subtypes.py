@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from sklearn.base import BaseEstimator
 
 from prognosig_contracts.errors import InputError
-from prognosig_contracts.recipe import Names, Recipe, as_list
+from prognosig_contracts.recipe import File, Names, Recipe, as_list
 from prognosig_training.assembly.labels import MIN_CLASS_SIZE
 from prognosig_training.cohort import Cohort, Labels
 from prognosig_training.draft import Draft
@@ -50,7 +50,7 @@ class Subtyped(Cohort):
 class Subtypes(LabelMethod):
     primary_metric = "balanced_accuracy"
 
-    biotypes: str | None = None
+    biotypes: File = None
     candidates: Annotated[int, Field(ge=FEWEST_FEATURES, le=10_000)] = 500
     ranks: Ranks = list(range(2, 11))
     runs: Runs = 30

@@ -8,6 +8,7 @@ from scipy.stats import median_abs_deviation
 
 from prognosig_contracts.alignment import dense
 from prognosig_contracts.errors import InputError
+from prognosig_contracts.files import Source
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.assembly.classes import CLASSES, rna_classes
 from prognosig_training.cohort import Cohort
@@ -28,7 +29,7 @@ class Layer:
     factoriser: Factoriser
 
 
-def classes_of(cohort: Cohort, biotypes: str | None) -> dict[str, Ints]:
+def classes_of(cohort: Cohort, biotypes: Source | None) -> dict[str, Ints]:
     """The candidate genes of each class that has enough. The rest are one more class, if they are many."""
     genes = cohort.features.genes
     if len(genes) < FEWEST_FEATURES:
