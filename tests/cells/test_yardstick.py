@@ -5,6 +5,7 @@ from sklearn.metrics import balanced_accuracy_score
 from prognosig_training.cohort import Features, Labels
 from prognosig_training.learners.marker_panels import marker_panels
 from prognosig_training.learners.markers import MarkerRidge
+from simulation import cell_model
 
 
 @pytest.mark.parametrize("equal_priors", [False, True])
@@ -24,3 +25,8 @@ def test_a_yardstick_with_the_models_genes_does_as_well_as_the_model(equal_prior
     )
     assert same == pytest.approx(own, abs=0.04)
     assert noise < 0.3 < 0.6 < same
+
+
+def test_a_cell_model_is_compared_with_random_panels_by_default():
+    [panels] = [one for one in cell_model().card.evidence.yardsticks if one.kind == "random"]
+    assert (len(panels.panels), panels.genes) == (19, 50)

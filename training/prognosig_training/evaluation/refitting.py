@@ -8,8 +8,10 @@ from scipy.special import softmax
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Features, Labels, Outcome, Survival
 from prognosig_training.learners.combat import ComBat
+from prognosig_training.learners.marker_panels import marker_panels
 from prognosig_training.learners.ramp_panels import ramp_panels
 from prognosig_training.methods import Method
+from prognosig_training.methods.base import LabelMethod
 from prognosig_training.splits import Split
 from prognosig_training.stats.calibration import calibrate
 from prognosig_training.stats.ridge import CoxRidge, PanelRidge
@@ -27,6 +29,8 @@ def refit(
     known, held_out, own = features[train], features[test], outcome[train]
     if method.uses_ramps:
         return ramp_panels(known, own, held_out, panels, alike=alike)
+    if isinstance(method, LabelMethod) and method.cells and isinstance(own, Labels) and all(map(len, panels)):
+        return marker_panels(known, own, held_out, panels, alike=alike, equal_priors=method.priors == "equal")
     ridge = _ridge(known, own)
     penalties = [
         ridge.best_penalty(panel) if len(panel) else 1 for panel in panels[: _PANELS_TO_TUNE if alike else None]

@@ -41,8 +41,8 @@ class CellType(LabelMethod):
     min_cells: Count = 3
     min_expression: float = Field(default=2, ge=0)
     fdr: float = Field(default=0.05, gt=0, le=1)
-    # An annotator claims no discovery, and random panels would take most of its time.
-    random_panels: Annotated[int, Field(ge=0, le=10_000)] | None = 0
+    # The fewest that can show a model to be better. More would take most of the job's time.
+    random_panels: Annotated[int, Field(ge=0, le=10_000)] | None = 19
     unknown_below: float = Field(default=0.5, ge=0, le=1)
 
     @model_validator(mode="before")
