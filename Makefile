@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
-BENCHMARKS := kernels training serving reading grade_stage cells multiomic subtypes trajectory \
+BENCHMARKS := kernels start_up serving methods analyses scale reading grade_stage cells multiomic subtypes trajectory \
 	accuracy intervals platforms secretome auto soak
 
 .PHONY: install demo test test-slow test-container lint bench
@@ -12,10 +12,10 @@ demo: .venv/installed
 	$(BIN)/prognosig demo
 
 test: .venv/installed-dev
-	$(BIN)/pytest -m "not slow"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile -m "not slow"
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest -m slow
+	$(BIN)/pytest -n 2 --dist loadfile -m slow
 
 test-container: .venv/installed
 	scripts/check_container.sh
