@@ -121,7 +121,7 @@ def test_pair_counts_equal_brute_force(seed):
 def test_survival_and_its_interval_agree_with_r(times):
     expected, time = from_r("curves.csv", times)
     hazards = fit_hazards(X[None, :, 0], X[:, :0], Survival(time, EVENT, np.arange(len(X))), expected["at"].unique())
-    ours = EventFree(hazards)(expected["score"].unique(), X[:3, :0], None)
+    ours = EventFree(hazards)(expected["score"].unique(), X[:3, :0], None).transpose(2, 0, 1)
     assert_allclose(ours.reshape(-1, 3), expected[["probability", "lower", "upper"]], atol=1e-6)
 
 
@@ -130,3 +130,21 @@ def test_a_reversed_score_is_not_turned_round():
     head = fit_hazards(-X[None, :, 0], X[:, :0], outcome, supported([0.5, 100], outcome))
     assert head.slope == 0
     assert [horizon.years for horizon in head.horizons] == [0.5]
+
+
+@given(st.integers(0, 1000))
+def test_genes_side_by_side_get_their_own_fits_with_ties_strata_and_wild_values(seed):
+    random = np.random.default_rng(seed)
+    time, event, stratum = random.integers(1, 12, 90).astype(float), random.random(90) < 0.6, random.integers(0, 3, 90)
+    x = random.normal(size=(90, 130)) - np.linspace(0, 1, 130) * time[:, None]
+    x[:, 0], x[:, 1], x[:, 2], x[0, 3] = 4.0, -time + event / 2, np.arange(90) == 5, 500
+    screen, alone = (
+        screen_genes(x, time, event, stratum),
+        [fit_cox(x[:, [j]], time, event, stratum) for j in range(130)],
+    )
+    bounded = ~screen.unbounded
+    assert list(screen.unbounded) == [one.unbounded[0] for one in alone]
+    for field in ("coefficients", "standard_errors"):
+        expected = np.array([getattr(one, field)[0] for one in alone])
+        assert_allclose(getattr(screen, field)[bounded], expected[bounded], rtol=1e-6, atol=1e-9)
+    assert np.array_equal(screen.coefficients[67:], screen_genes(x[:, 67:].copy(), time, event, stratum).coefficients)

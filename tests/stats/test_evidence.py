@@ -80,7 +80,7 @@ def test_strata_agree_with_r(times):
         "zph": residuals.drift(),
         "c": evidence.metrics["c_index"].value,
         "log_rank": evidence.tests["log_rank"].statistic,
-        "survival": EventFree(hazards)(np.full(2, 0.3), X[:2, :0], np.arange(2)),
+        "survival": EventFree(hazards)(np.full(2, 0.3), X[:2, :0], np.arange(2)).transpose(2, 0, 1),
     }
     for what, value in ours.items():
         assert_allclose(np.ravel(value), from_r(times, f"stratified_{what}"), atol=1e-6, err_msg=what)
@@ -104,7 +104,7 @@ def test_curves_agree_with_r(times):
 
 def test_a_patients_incidence_agrees_with_rs_two_cause_model():
     hazards = fit_hazards(SCORE[None], X[:, :0], outcome_of("distinct", competing=COMPETING), np.array([0.7]))
-    incidence = 1 - EventFree(hazards)(np.array([-1, 0.3, 1]), X[:3, :0], None)[:, 0]
+    incidence = 1 - EventFree(hazards)(np.array([-1, 0.3, 1]), X[:3, :0], None)[0].T
     # R steps at every event, where the model keeps 30 periods.
     assert_allclose(incidence[:, 0], from_r("distinct", "cox_incidence"), atol=2e-3)
     assert (incidence[:, 2] < incidence[:, 0]).all()

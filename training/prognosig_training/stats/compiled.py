@@ -1,15 +1,24 @@
 """How kernels are compiled and spread over the cores."""
 
+import hashlib
+import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache
 from itertools import pairwise
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 import numpy as np
 from joblib import cpu_count
+from numba.extending import is_jitted
+from platformdirs import user_cache_path
 
 from prognosig_contracts.tables import Floats, Ints
+from prognosig_registry.store.location import Store
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -19,8 +28,31 @@ def kernel(function: Function) -> Function:
 
     Sums may be reordered, which lets them vectorise; NaN and infinity keep their meaning.
     """
-    compiler = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
-    return cast(Function, compiler(function))
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function)
+    # Numba reads this setting only now. Where it cannot write there, it tries beside the source.
+    chosen = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = str(Path(chosen or _cache_folder()) / _digest(function.__module__))
+    with suppress(RuntimeError):  # With nowhere to write, it is compiled for each run.
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = chosen
+    return cast(Function, compiled)
+
+
+@cache
+def _cache_folder() -> Path:
+    """A service account may have no home of its own."""
+    own = user_cache_path("prognosig")
+    nearest = next(folder for folder in (own, *own.parents) if os.path.exists(folder))  # noqa: PTH110 (may raise)
+    return (own if nearest.is_dir() and os.access(nearest, os.W_OK) else Store.from_environment().home) / "kernels"
+
+
+@cache
+def _digest(name: str) -> str:
+    """Of a module and those whose kernels it calls. Numba would not notice that a callee in another file changed."""
+    module = sys.modules[name]
+    called = {one.__module__ for one in vars(module).values() if is_jitted(one)} | {__name__}
+    parts = [Path(module.__file__ or "").read_bytes(), *(_digest(one).encode() for one in sorted(called - {name}))]
+    return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
 
 def in_blocks(work: Callable[[int, int], None], items: int, threads: int | None = None) -> None:

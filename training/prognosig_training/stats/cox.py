@@ -7,13 +7,14 @@ from scipy.special import ndtr
 
 from prognosig_contracts.tables import Flags, Floats, Ints
 from prognosig_training.stats.compiled import add_scaled, dot, in_blocks, kernel
+from prognosig_training.stats.cox_lanes import newton_lanes
 from prognosig_training.stats.likelihood import RiskSets, Terms, log_likelihood, new_terms, risk_set_means, risk_sets
 
 _MAX_STEPS = 60
 # The squared length of the last Newton step, measured in standard errors.
 _CONVERGED = 1e-13
 _COLLINEAR = 1e-10
-_GENES_AT_ONCE = 16
+_GENES_AT_ONCE = 64
 
 
 @dataclass(frozen=True)
@@ -77,22 +78,29 @@ def _empty_fit(columns: int) -> CoxFit:
 def _screen(
     x: Floats, start: int, stop: int, offset: Floats, sets: RiskSets, beta: Floats, errors: Floats, unbounded: Flags
 ) -> None:
-    terms = new_terms(sets)
-    # Neighbouring genes share cache lines, so they are copied out together.
-    block = np.empty((_GENES_AT_ONCE, len(x)))
+    terms, risk = new_terms(sets), np.exp(offset - offset.max())
+    # Always whole, so that a gene's last digits do not depend on where a thread's share ends.
+    block, mean = np.zeros((len(x), _GENES_AT_ONCE)), np.zeros(_GENES_AT_ONCE)
+    found, spread, settled = np.empty(len(mean)), np.empty(len(mean)), np.empty(len(mean), np.bool_)
     for first in range(start, stop, _GENES_AT_ONCE):
-        width = min(_GENES_AT_ONCE, stop - first)
+        width, mean[:] = min(_GENES_AT_ONCE, stop - first), 0.0
         for i in range(len(x)):
             row = x[sets.order[i], first : first + width]
             for j in range(width):
-                block[j, i] = row[j]
+                block[i, j] = row[j]
+                mean[j] += row[j]
+        mean /= len(x)
+        for i in range(len(x)):
+            for j in range(width):
+                block[i, j] -= mean[j]
+        newton_lanes(block, risk, sets, _CONVERGED, found, spread, settled)
         for j in range(width):
-            column = block[j]
-            mean = column.sum() / len(column)
-            for i in range(len(column)):
-                column[i] -= mean
             gene = slice(first + j, first + j + 1)
-            newton(block[j : j + 1], offset, sets, terms, beta[gene], errors[gene], unbounded[gene])
+            if settled[j]:
+                beta[first + j], errors[first + j] = found[j], spread[j]
+            else:
+                column = block[:, j].copy().reshape(1, -1)
+                newton(column, offset, sets, terms, beta[gene], errors[gene], unbounded[gene])
 
 
 @kernel
