@@ -47,7 +47,10 @@ class Standardise(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, features: Features) -> Features:
-        expression = standardised(dense(features.expression), self.centre_, self.spread_)
+        values = features.expression
+        expression = standardised(
+            values if isinstance(values, np.ndarray) else dense(values), self.centre_, self.spread_
+        )
         clinical = features.clinical - self.clinical_means_
         expression[np.isnan(expression)] = 0
         clinical[np.isnan(clinical)] = 0

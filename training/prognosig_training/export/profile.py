@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.special import chdtri
 
 from prognosig_contracts.alignment import dense
@@ -118,9 +119,13 @@ def _factor_model(values: Floats) -> tuple[Floats, Floats]:
     filled = np.nan_to_num(values)
     samples, genes = filled.shape
     factors = max(1, min(_MOST_FACTORS, genes // 4, samples // 10))
-    _, singular, directions = np.linalg.svd(filled / np.sqrt(samples), full_matrices=False)
-    leftover = (singular[factors:] ** 2).sum() / max(genes - factors, 1)
-    loadings = directions[:factors].T * np.sqrt(np.maximum(singular[:factors] ** 2 - leftover, 0))
+    # The leading eigenvectors of the smaller product cost a tenth of a whole decomposition.
+    product = (filled.T @ filled if genes <= samples else filled @ filled.T) / samples
+    sizes, directions = eigh(product, subset_by_index=[len(product) - factors, len(product) - 1], check_finite=False)
+    if genes > samples:
+        directions = filled.T @ directions / np.sqrt(samples * np.maximum(sizes, 1e-300))
+    leftover = max(np.trace(product) - sizes.sum(), 0) / max(genes - factors, 1)
+    loadings = (directions * np.sqrt(np.maximum(sizes - leftover, 0)))[:, ::-1]
     return loadings, np.maximum(1 - (loadings**2).sum(axis=1), _LEAST_NOISE)
 
 

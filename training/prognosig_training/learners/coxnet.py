@@ -35,7 +35,8 @@ class Coxnet(LinearLearner):
     def fit(self, features: Features, outcome: Survival) -> Self:
         free = features.clinical.shape[1]
         self.clinical_fit_ = fit_cox(features.clinical, outcome.years, outcome.event, outcome.stratum)
-        columns = np.ascontiguousarray(np.vstack([features.clinical.T, features.expression.T]))
+        columns = np.empty((free + len(features.genes), len(features)))
+        columns[:free], columns[free:] = features.clinical.T, features.expression.T
         used, path = self._start(columns, outcome, np.arange(len(features)), free)
         penalties = path.largest_penalty * _GRID
         best = self._best_step(columns, outcome, free, penalties)

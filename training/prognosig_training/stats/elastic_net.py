@@ -31,7 +31,9 @@ class CoxPath:
     ) -> None:
         """`columns` is features by samples, and the fit uses the samples in `rows`."""
         self._sets = risk_sets(time[rows], event[rows], None if stratum is None else stratum[rows])
-        self._columns = columns.take(rows[self._sets.order], axis=1)
+        self._columns, self._rows = columns, rows[self._sets.order]
+        # A column is copied in that order when it is first worked on, which most never are.
+        self._copies, self._copied, self._place = np.empty((len(columns), len(rows))), 0, np.full(len(columns), -1)
         self._free, self._l1_ratio, self._tolerance = free, l1_ratio, tolerance
         self._eta = np.zeros(len(rows))
         self.coefficients = np.zeros(len(columns))
@@ -58,10 +60,23 @@ class CoxPath:
 
     def _descend(self, working: Ints, penalty: float) -> None:
         lasso, ridge = penalty * self._l1_ratio, penalty * (1 - self._l1_ratio)
-        self.log_likelihood, residual = _solve(
-            self._columns, self._sets, working, self._free, lasso, ridge, self._tolerance, self.coefficients, self._eta
+        new = working[self._place[working] < 0]
+        self._place[new] = self._copied + np.arange(len(new))
+        _copy(self._columns, new, self._rows, self._copies[self._copied :])
+        self._copied += len(new)
+        beta, residual = self.coefficients[working], np.zeros(self._columns.shape[1])
+        self.log_likelihood, residual[self._rows] = _solve(
+            self._copies, self._sets, self._place[working], self._free, lasso, ridge, self._tolerance, beta, self._eta
         )
-        self._pull = np.abs(self._columns @ residual) / len(residual)
+        self.coefficients[working] = beta
+        self._pull = np.abs(self._columns @ residual) / len(self._rows)
+
+
+@kernel
+def _copy(columns: Floats, chosen: Ints, rows: Ints, copies: Floats) -> None:
+    for place, j in enumerate(chosen):
+        for i in range(len(rows)):
+            copies[place, i] = columns[j, np.uint64(rows[i])]
 
 
 @kernel
@@ -76,6 +91,7 @@ def _solve(
     beta: Floats,
     eta: Floats,
 ) -> tuple[float, Floats]:
+    """`beta` has a coefficient for each of the `working` columns."""
     samples = len(eta)
     terms = new_terms(sets)
     weights = terms.expected
@@ -96,7 +112,7 @@ def _solve(
                 weighted[i] = weights[i] * column[i]
             centre[w] = dot(weights, column) / len(sets.tie_share)
             curvature[w] = (dot(weighted, column) - centre[w] ** 2 * len(sets.tie_share)) / samples
-            before[w] = beta[j]
+            before[w] = beta[w]
         for _ in range(_MAX_SWEEPS):
             # Among correlated genes, a fixed order converges far more slowly.
             largest, state = 0.0, shuffle(order, state)
@@ -106,13 +122,13 @@ def _solve(
                 if curvature[w] < 1e-10:
                     continue
                 column = columns[j]
-                target = dot(column, residual) / samples + curvature[w] * beta[j]
+                target = dot(column, residual) / samples + curvature[w] * beta[w]
                 if j < free:
-                    change = target / curvature[w] - beta[j]
+                    change = target / curvature[w] - beta[w]
                 else:
-                    change = np.sign(target) * max(abs(target) - lasso, 0.0) / (curvature[w] + ridge) - beta[j]
+                    change = np.sign(target) * max(abs(target) - lasso, 0.0) / (curvature[w] + ridge) - beta[w]
                 if change != 0:
-                    beta[j] += change
+                    beta[w] += change
                     mean = centre[w]
                     for i in range(samples):
                         residual[i] -= change * weights[i] * (column[i] - mean)
@@ -122,14 +138,14 @@ def _solve(
         moved = 0.0
         start = eta.copy()
         for w, j in enumerate(working):
-            add_scaled(eta, beta[j] - before[w], columns[j])
-            moved = max(moved, curvature[w] * (beta[j] - before[w]) ** 2)
-        _shorten_long_step(start, eta, working, before, beta)
+            add_scaled(eta, beta[w] - before[w], columns[j])
+            moved = max(moved, curvature[w] * (beta[w] - before[w]) ** 2)
+        _shorten_long_step(start, eta, before, beta)
     return value, residual
 
 
 @kernel
-def _shorten_long_step(start: Floats, eta: Floats, working: Ints, before: Floats, beta: Floats) -> None:
+def _shorten_long_step(start: Floats, eta: Floats, before: Floats, beta: Floats) -> None:
     """The quadratic model holds only nearby, so no sample's log risk may move by more than 2 at once."""
     longest = 0.0
     for i in range(len(eta)):
@@ -137,5 +153,5 @@ def _shorten_long_step(start: Floats, eta: Floats, working: Ints, before: Floats
     if longest > 2:
         for i in range(len(eta)):
             eta[i] = start[i] + (eta[i] - start[i]) * 2 / longest
-        for w, j in enumerate(working):
-            beta[j] = before[w] + (beta[j] - before[w]) * 2 / longest
+        for w in range(len(beta)):
+            beta[w] = before[w] + (beta[w] - before[w]) * 2 / longest

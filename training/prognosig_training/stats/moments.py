@@ -35,14 +35,15 @@ def moments(values: DenseOrSparse) -> Moments:
 def _dense_moments(values: Floats) -> tuple[Floats, Floats, Floats]:
     genes = values.shape[1]
     measured, mean, squares = np.zeros(genes), np.zeros(genes), np.zeros(genes)
-    for row in values:
+    for i in range(len(values)):
         for gene in range(genes):
-            known = not np.isnan(row[gene])
-            measured[gene] += known
-            mean[gene] += row[gene] if known else 0.0
+            value = values[i, gene]
+            measured[gene] += 1.0 if value == value else 0.0
+            mean[gene] += value if value == value else 0.0
     for gene in range(genes):
         mean[gene] /= max(measured[gene], 1.0)
-    for row in values:
+    for i in range(len(values)):
         for gene in range(genes):
-            squares[gene] += 0.0 if np.isnan(row[gene]) else (row[gene] - mean[gene]) ** 2
+            gap = values[i, gene] - mean[gene]
+            squares[gene] += gap * gap if values[i, gene] == values[i, gene] else 0.0
     return measured, mean, squares
