@@ -78,9 +78,9 @@ def cohort_of(*arguments, **options):
     return assemble(recipe, method_for(recipe), recipe.genes)
 
 
-def fitted(*arguments, report=False, **options):
+def fitted(*arguments, report=False, progress=None, **options):
     recipe = recipe_for(*arguments, **options)
-    bundle, files = fit(recipe, Progress(), listed_genes(recipe, None), report=report)
+    bundle, files = fit(recipe, progress or Progress(), listed_genes(recipe, None), report=report)
     model = Model(bundle.as_version("m", 1))
     model.files = files
     return model

@@ -6,8 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidatorFunctionWrapHandler,
 
 MAX_SAMPLES = 10_000
 MAX_PROFILE_MODELS = 32
-
-
+MAX_ID_LENGTH = 256
 _PLAIN_NUMBERS = frozenset([float, int, type(None)])
 
 
@@ -23,7 +22,7 @@ class Sample(BaseModel):
 
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    id: Annotated[str, Field(max_length=256)] | int | None = Field(
+    id: Annotated[str, Field(max_length=MAX_ID_LENGTH)] | int | None = Field(
         default=None, description="Echoed in the answer; by default, the sample's position from 1."
     )
     expression: Annotated[dict[str, float | None], WrapValidator(_numbers)] = Field(

@@ -11,14 +11,19 @@ _FORMULA_STARTS = "=+-@\t\r"
 _BEFORE_FORMULA = re.compile(f"(?:^|(?<=;))(?=[{re.escape(_FORMULA_STARTS)}])")
 
 
-def _as_text(cell: str) -> str:
-    return _BEFORE_FORMULA.sub("'", cell) if ";" in cell or cell[:1] in _FORMULA_STARTS else cell
+def kept_as_text(cell: object) -> object:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    if isinstance(cell, str) and (";" in cell or cell[:1] in _FORMULA_STARTS):
+        return _BEFORE_FORMULA.sub("'", cell)
+    return cell
 
 
 def to_delimited(header: Sequence[str], rows: Iterable[Sequence[object]], delimiter: str = ",") -> str:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe, so that it stays text."""
+    return delimited_rows((map(kept_as_text, row) for row in chain([header], rows)), delimiter)
+
+
+def delimited_rows(rows: Iterable[Iterable[object]], delimiter: str) -> str:
+    """Each cell that holds a user's text must have been through `kept_as_text`."""
     out = io.StringIO()
-    csv.writer(out, delimiter=delimiter, lineterminator="\n").writerows(
-        [_as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in chain([header], rows)
-    )
+    csv.writer(out, delimiter=delimiter, lineterminator="\n").writerows(rows)
     return out.getvalue()

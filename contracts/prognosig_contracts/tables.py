@@ -44,6 +44,8 @@ class Matrix:
     layers: Mapping[str, str] = field(default_factory=dict)
 
     def take(self, rows: Sequence[int]) -> Self:
+        if len(rows) == len(self.samples) and list(rows) == list(range(len(rows))):
+            return self
         return replace(
             self,
             samples=[self.samples[row] for row in rows],

@@ -50,6 +50,8 @@ def _against_yardsticks(evidence: Evidence) -> Iterator[str]:
     for one in evidence.yardsticks:
         if one.kind != "signature" and one.estimate:
             yield f"{_RESULTS[one.result]} {one.name}, {_figures(one, evidence)}."
+        elif one.kind == "random":
+            yield "Random gene panels cannot be compared: the model uses every gene."
     signatures = [one for one in evidence.yardsticks if one.kind == "signature"]
     for result, words in _RESULTS.items():
         if names := [one.name for one in signatures if one.result == result]:

@@ -1,12 +1,16 @@
 """`prognosig predict`."""
 
 import sys
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 from prognosig.cli.options import SOME_REFUSED, Clinical, GenesIn, Json, ModelName, Probes
+
+if TYPE_CHECKING:
+    from prognosig_registry.scoring.scored import Scored
 
 
 def predict(
@@ -25,27 +29,38 @@ def predict(
     """Score samples. Prints CSV; exits with 3 if some samples were refused."""
     from prognosig import api
     from prognosig.cli.terminal import printable, say
-    from prognosig_registry.scoring.output import check_destination, render, write_predictions
+    from prognosig_registry.scoring.output import check_destination, rendered, write_predictions
 
     if output:
         check_destination(output, files, [clinical, probes])
-    loaded = api.load(model)
-    response = loaded.respond(list(files), clinical=clinical, genes_in=genes_in, probes=probes, explain=explain)
-    head = loaded.bundle.scoring.head
+    loaded, tally = api.load(model), _Tally()
+    parts: Iterable[Scored] = map(tally.add, loaded.parts(files, clinical, genes_in, probes, explain))
     if output:
-        write_predictions(output, response, head, files[0])
+        write_predictions(output, loaded.scorer, parts := list(parts) if json else parts, files[0])
     if json or not output:
-        content = render(response, head, ".json" if json else ".csv")
-        sys.stdout.buffer.write(printable(content.decode()).encode() if sys.stdout.isatty() else content)
+        for content in rendered(loaded.scorer, parts, ".json" if json else ".csv"):
+            sys.stdout.buffer.write(printable(content.decode()).encode() if sys.stdout.isatty() else content)
         sys.stdout.flush()
 
-    card, predictions = loaded.card, response["predictions"]
-    refused = [one for one in predictions if one["status"] == "refused"]
-    say(f"{card.name}@{card.version} scored {len(predictions) - len(refused):,} of {len(predictions):,} samples.")
+    card = loaded.card
+    say(f"{card.name}@{card.version} scored {tally.samples - tally.refused:,} of {tally.samples:,} samples.")
     if not card.beats_chance:
         from prognosig_contracts.verdict import verdict
 
         say(verdict(card)[0])
-    if refused:
-        say(f"{len(refused):,} were refused. The first: {refused[0]['notes'][0]['message']}")
+    if tally.refused:
+        say(f"{tally.refused:,} were refused. The first: {tally.first_cause}")
         raise Exit(SOME_REFUSED)
+
+
+class _Tally:
+    samples = refused = 0
+    first_cause = ""
+
+    def add(self, part: "Scored") -> "Scored":
+        refusals = part.ledger.refusals
+        if refusals and not self.refused:
+            self.first_cause = refusals[min(refusals)]["message"]
+        self.samples += len(part.ids)
+        self.refused += len(refusals)
+        return part

@@ -20,7 +20,7 @@ def describe_card(card: ModelCard) -> str:
     inputs = f"{len(card.genes):,} {'features' if card.reads_proteins else 'genes'} ({some(card.genes)})"
     rows.append(("from", inputs + "".join(f", {name}" for name in card.covariates)))
     relative = "; cohort-relative, so other cohorts need `prognosig adapt`" if scale.cohort_relative else ""
-    if card.task == "survival" and card.probability_kind != "overall survival":
+    if card.task == "survival" and card.probability_kind != "overall survival" and not card.adaptation:
         rows.append(("as", _KINDS[card.probability_kind]))
     layers = "; ".join(f"{one.name}: {one.units}, transform {one.transform}" for one in scale.layers)
     expected = (layers or f"{scale.units}, transform {scale.transform}") + relative

@@ -30,7 +30,7 @@ class PyfuncModel:
         if isinstance(data, dict | list):
             data = pd.DataFrame([data] if isinstance(data, dict) and not _holds_columns(data) else data)
         batch = from_sources([data], genes=scorer.genes, annotations=scorer.annotations)
-        return as_frame(scorer.respond(batch), scorer.bundle.scoring.head)
+        return as_frame(scorer, scorer.score(batch))
 
 
 def _holds_columns(data: dict[str, Any]) -> bool:

@@ -71,10 +71,8 @@ def test_an_h5ad_needs_an_h5ad(cli, registered, tmp_path):
 
 def test_unknown_and_refused_cells_are_counted_apart():
     labels = {"a": ["B", "B", "T", "unknown", None], "b": ["B", "T"], "c": ["T", "unknown", "unknown"], None: [None]}
-    predictions = [{"label": label} if label else {} for own in labels.values() for label in own]
-    table = composition(predictions, [name for name, own in labels.items() for _ in own], ["B", "T"]).set_index(
-        "tumour"
-    )
+    calls = [label for own in labels.values() for label in own]
+    table = composition(calls, [name for name, own in labels.items() for _ in own], ["B", "T"]).set_index("tumour")
     assert table["predominant"].to_dict() == {"(not given)": "", "a": "B", "b": "B = T", "c": "unknown"}
     assert table.loc["a"].tolist() == ["B", 0.5, 5, 1, 1, 0.5, 0.25, 0.25]
 

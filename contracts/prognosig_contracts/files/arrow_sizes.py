@@ -1,11 +1,15 @@
 """Arrow decompresses without a limit, so what Arrow and Parquet data expand to is added up first."""
 
 import struct
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from .sources import Opened, damaged
+
+_FEW_BATCHES = 16
 
 
 def check_parquet_size(opened: Opened, file: Any) -> None:
@@ -23,27 +27,54 @@ def check_parquet_size(opened: Opened, file: Any) -> None:
         limits.check(opened.name, bytes=(size := size + batch.nbytes))
 
 
+def is_plain_arrow(content: bytes) -> bool:
+    """Whether it is Arrow of a few batches, which holds no more than its size suggests."""
+    if not content.startswith((b"ARROW1", b"\xff\xff\xff\xff")):
+        return False
+    import pyarrow as pa
+
+    try:
+        _, *batches = islice(pa.ipc.MessageReader.open_stream(_stream_in(content)), _FEW_BATCHES + 2)
+        return len(batches) <= _FEW_BATCHES and all(map(_is_plain, batches))
+    except (pa.ArrowException, OSError, ValueError, struct.error, IndexError):
+        return False
+
+
+def _is_plain(message: Any) -> bool:
+    """No dictionary, compression or views, no buffer used twice, and a byte or more for each cell."""
+    if message.type != "record batch":
+        return False
+    metadata = message.metadata.to_pybytes()
+    batch = _child(metadata, _read("<I", metadata, 0), 2)
+    if _child(metadata, batch, 3) or ((views := _child(metadata, batch, 4)) and _read("<I", metadata, views)):
+        return False
+    cells = sum(abs(length) for length, _ in _pairs(metadata, _child(metadata, batch, 1)))
+    return bool(
+        max(cells, sum(abs(size) for _, size in _pairs(metadata, _child(metadata, batch, 2)))) <= message.body.size
+    )
+
+
+def _stream_in(content: bytes) -> Any:
+    """A file is a stream between a signature and a footer. Reading it as one reads only what was measured."""
+    import pyarrow as pa
+
+    if (is_file := content.startswith(b"ARROW1")) and not content.endswith(b"ARROW1"):
+        raise ValueError("the Arrow file has no footer")
+    return pa.py_buffer(content)[8 * is_file :]
+
+
 def read_ipc(opened: Opened) -> Any:
     import pyarrow as pa
 
-    content = pa.py_buffer(opened.stream.read())
-    # A file is a stream between a signature and a footer. Reading it as one reads only what was measured.
-    if content[:6].to_pybytes() == b"ARROW1":
-        if content[-6:].to_pybytes() != b"ARROW1":
-            raise ValueError("the Arrow file has no footer")
-        content = content[8:]
+    content = _stream_in(opened.stream.read())
     with damaged(opened.name, struct.error, IndexError):
         size = sum(map(_expanded_size, pa.ipc.MessageReader.open_stream(content)))
     opened.limits.check(opened.name, bytes=size)
     table = pa.ipc.open_stream(content).read_all()
     table.validate(full=True)
     # Views may all point at one long text. Each is 16 bytes, and starts with its length.
-    views = [
-        chunk
-        for column in table.columns
-        if column.type in (pa.string_view(), pa.binary_view())
-        for chunk in column.chunks
-    ]
+    kinds = pa.string_view().id, pa.binary_view().id
+    views = [chunk for at, type in enumerate(table.schema.types) if type.id in kinds for chunk in table[at].chunks]
     lengths = (np.frombuffer(chunk.buffers()[1], np.uint32, 4 * len(chunk))[::4] for chunk in views if len(chunk))
     opened.limits.check(opened.name, bytes=sum(int(chunk.sum()) for chunk in lengths))
     return table
@@ -59,10 +90,13 @@ def _expanded_size(message: Any) -> int:
         batch = _child(metadata, batch, 1)
     if not _child(metadata, batch, 3):
         return int(message.body.size)
-    buffers = _child(metadata, batch, 2)
-    spans = metadata[buffers + 4 : buffers + 4 + 16 * _read("<I", metadata, buffers)]
-    body = message.body
-    return sum(max(_read("<q", body, start), size) for start, size in struct.iter_unpack("<qq", spans) if size)
+    spans, body = _pairs(metadata, _child(metadata, batch, 2)), message.body
+    return sum(max(_read("<q", body, start), size) for start, size in spans if size)
+
+
+def _pairs(flatbuffer: bytes, vector: int) -> Iterator[tuple[int, ...]]:
+    """The nodes of a batch are lengths and null counts, and its buffers are offsets and lengths."""
+    return struct.iter_unpack("<qq", flatbuffer[vector + 4 : vector + 4 + 16 * _read("<I", flatbuffer, vector)])
 
 
 def _child(flatbuffer: bytes, table: int, field: int) -> int:

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime, time
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 DecimalMark: TypeAlias = Literal[".", ","] | None
 
@@ -38,6 +39,14 @@ def as_text(value: object) -> str:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     return "" if value is None else plain_spaces(str(value)).strip()
+
+
+def as_texts(values: list[Any]) -> list[str]:
+    """`as_text` of each, which for plain ASCII is only to strip it."""
+    with suppress(TypeError):
+        if "".join(values).isascii():
+            return list(map(str.strip, values))
+    return list(map(as_text, values))
 
 
 def plain_spaces(text: str) -> str:
@@ -91,7 +100,7 @@ def to_number(text: str, mark: DecimalMark) -> float:
 
 def tidy(cells: Sequence[str], mark: DecimalMark = None) -> list[str | None]:
     """A column with None for missing values and, if it holds numbers, 2.5 for 2,5 and 3 for 3.0."""
-    present = {cell for cell in cells if cell.lower() not in MISSING}
+    present = {cell for cell in set(cells) if cell.lower() not in MISSING}
     numbers = [cell for cell in present if is_number(cell)]
     tidied = {cell: cell for cell in present}
     if 2 * len(numbers) >= len(present):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 from itertools import compress
 
 from ..errors import InputError
@@ -18,18 +19,34 @@ _ENDS_AS_ID = re.compile(r"(?i)(^|[\W_])(id|no|nr|number|code)\.?$|(?-i:[a-z]I[D
 
 
 def read_clinical(source: Source, *, known_samples: Collection[str] = ()) -> Table:
-    """Ids are the column that best matches `known_samples`, else a conventional one, else the first."""
-    grid, header, columns = _read(source, "clin|pheno|patient|sample|meta")
-    id_at = _id_column(grid.name, header, columns, known_samples)
-    identified = [id.lower() not in MISSING for id in columns[id_at]]
-    # Beside expression data, a row without an id is a patient who was not profiled.
-    if not (any if known_samples else all)(identified):
-        raise InputError(
-            f"{grid.name}: row {identified.index(False) + 1:,} below the header has no id in column "
-            f"'{header[id_at][:80]}'. Fill it in, or remove the row."
-        )
-    columns = [list(compress(cells, identified)) for cells in columns]
-    return _table(grid, header, columns, id_at)
+    return ClinicalFile(source).table(known_samples)
+
+
+class ClinicalFile:
+    """Its ids are the column that best matches the `known_samples`, else a conventional one, else the first."""
+
+    def __init__(self, source: Source) -> None:
+        self._grid, self._header, self._columns = _read(source, "clin|pheno|patient|sample|meta")
+
+    def ids(self) -> list[str]:
+        """As far as can be told before the expression is read."""
+        return self._columns[self._identified(())[0]]
+
+    def table(self, known_samples: Collection[str]) -> Table:
+        id_at, identified = self._identified(known_samples)
+        columns = [list(compress(cells, identified)) for cells in self._columns]
+        return _table(self._grid, list(self._header), columns, id_at)
+
+    def _identified(self, known_samples: Collection[str]) -> tuple[int, list[bool]]:
+        id_at = _id_column(self._grid.name, self._header, self._columns, known_samples)
+        identified = [id.lower() not in MISSING for id in self._columns[id_at]]
+        # Beside expression data, a row without an id is a patient who was not profiled.
+        if not (any if known_samples else all)(identified):
+            raise InputError(
+                f"{self._grid.name}: row {identified.index(False) + 1:,} below the header has no id in column "
+                f"'{self._header[id_at][:80]}'. Fill it in, or remove the row."
+            )
+        return id_at, identified
 
 
 def read_gene_table(source: Source) -> Table:
@@ -94,7 +111,7 @@ def _characteristics(grid: Grid) -> tuple[list[str], list[list[str]]] | None:
 
 def _id_column(name: str, header: list[str], columns: list[list[str]], known_samples: Collection[str]) -> int:
     """Ages, grades and row numbers match numeric ids by chance, so numbers count as ids only by name or place."""
-    numeric = [all(is_number(cell) or cell.lower() in MISSING for cell in cells) for cells in columns]
+    numeric = [all(is_number(cell) or cell.lower() in MISSING for cell in set(cells)) for cells in columns]
     row_numbers = [at for at, title in enumerate(header) if numeric[at] and is_named(title, _ROW_NUMBERS)]
     others = [at for at in range(len(header)) if at not in row_numbers]
     named = [at for at in others if is_named(header[at], *SAMPLE_ID, *ANY_ID) or _ENDS_AS_ID.search(header[at])]
@@ -105,6 +122,7 @@ def _id_column(name: str, header: list[str], columns: list[list[str]], known_sam
     is_index = others[:1] == [0] and not header[0]
     usual = [0] if is_index else [conventional] if conventional is not None else [*first, *named, *row_numbers]
 
+    @cache
     def matches(at: int) -> tuple[tuple[int, int], bool]:
         return count_known(columns[at], known_samples), at in usual[:1]
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from ..barcodes import join_key, patient_of
 
 _PUNCTUATION = re.compile(r"[\W_]+")
+_REMEMBERED = 1000
 
 SYMBOL = (
     "(hugo|hgnc|gene|approved)symbols?|hugo",
@@ -52,6 +53,17 @@ def is_named(name: str, *patterns: str) -> bool:
 
 
 def all_named(header: Sequence[str], *patterns: str) -> list[int]:
+    # A service meets the same few headers again and again. A long one would be too much to keep.
+    search = (
+        _all_named
+        if len(header) <= _REMEMBERED and sum(map(len, header)) <= 32 * _REMEMBERED
+        else _all_named.__wrapped__
+    )
+    return list(search(tuple(header), patterns))
+
+
+@lru_cache(maxsize=64)
+def _all_named(header: tuple[str, ...], patterns: tuple[str, ...]) -> list[int]:
     matches = _compiled(patterns).fullmatch
     return [at for at, name in enumerate(header) if matches(_letters(name))]
 
@@ -67,10 +79,16 @@ def count_known(ids: Collection[str], known_samples: Collection[str]) -> tuple[i
         return 0, 0
     keys = {join_key(id) for id in set(ids)}
     patients = {patient_of(key) for key in keys if key.startswith("TCGA")} - {None}
-    known = {join_key(sample) for sample in known_samples}
+    known = _keys_of(tuple(known_samples))
     direct = known & keys
     by_patient = sum(patient_of(key) in patients for key in known - direct) if patients else 0
     return len(direct) + by_patient, len(direct)
+
+
+@lru_cache(maxsize=1)
+def _keys_of(samples: tuple[str, ...]) -> set[str]:
+    """Each column of a table is compared with the same samples."""
+    return set(map(join_key, samples))
 
 
 @cache

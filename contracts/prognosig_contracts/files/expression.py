@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +23,7 @@ from .proteins import read_proteins
 from .single_cell import Assay, is_mtx
 from .sources import Source, Upload, files_in, is_folder, path_of
 
+PART_CELLS = 2048
 _FILE_ENDINGS = re.compile(
     r"(?i)([._](gz|txt|tsv|csv|tab|out|xlsx?|parquet|counts?|htseq|rna_seq|(augmented_)?star_gene"
     r"|ReadsPerGene|FPKM(-UQ)?))+$"
@@ -45,17 +46,48 @@ def read_expression(
     `annotations` are returned as text. `wanted` and `known_samples` help to tell which way round a table is.
     If `annotations` asks for `SEQUENCE`, the source must hold proteins instead.
     """
+    [matrix] = _read(source, _clues(wanted, annotations, known_samples, genes_in, probes), None)
+    return matrix
+
+
+def read_in_parts(
+    source: Source,
+    *,
+    wanted: Sequence[str],
+    annotations: Collection[str],
+    genes_in: Orientation | None,
+    probes: Source | None,
+) -> Iterator[Matrix]:
+    """The same, but a matrix that is stored cell by cell comes a few thousand cells at a time."""
+    return _read(source, _clues(wanted, annotations, (), genes_in, probes), PART_CELLS)
+
+
+def _clues(
+    wanted: Sequence[str] | None,
+    annotations: Collection[str],
+    known: Collection[str],
+    genes_in: Orientation | None,
+    probes: Source | None,
+) -> Clues:
     if genes_in not in ("rows", "columns", None):
         raise InputError(f"--genes-in must be rows or columns, not '{genes_in}'.")
-    clues = Clues(wanted, annotations, known_samples, genes_in, {} if probes is None else read_probes(probes))
-    if SEQUENCE in annotations:
-        matrix = read_proteins(source)
+    return Clues(wanted, annotations, known, genes_in, {} if probes is None else read_probes(probes))
+
+
+def _read(source: Source, clues: Clues, most: int | None) -> Iterator[Matrix]:
+    parts: Iterable[Matrix]
+    if SEQUENCE in clues.annotations:
+        parts = [read_proteins(source)]
     else:
-        matrix = _read_folder(folder, clues) if (folder := folder_of_samples(source)) else _read_one(source, clues)
-    if wanted is None and not matrix.features:
-        raise InputError(f"{matrix.source} has no named genes with values. Check that it is expression data.")
-    _check(matrix)
-    return matrix
+        parts = (
+            [_read_folder(folder, clues)] if (folder := folder_of_samples(source)) else _read_one(source, clues, most)
+        )
+    for matrix in parts:
+        if clues.wanted is None and not matrix.features:
+            raise InputError(f"{matrix.source} has no named genes with values. Check that it is expression data.")
+        _check_ids(matrix.source, matrix.samples)
+        _check_values(matrix)
+        yield matrix
 
 
 def folder_of_samples(source: Source) -> Path | None:
@@ -63,10 +95,10 @@ def folder_of_samples(source: Source) -> Path | None:
     return path if path and is_folder(path) and not is_mtx(path) else None
 
 
-def _read_one(source: Source, clues: Clues) -> Matrix:
+def _read_one(source: Source, clues: Clues, most: int | None = None) -> Iterator[Matrix]:
     file_name = source.name if isinstance(source, Upload) else (path_of(source) or Path()).name
     with open_data(source, "expr|count|matrix|tpm|fpkm|rna") as data:
-        return _read_grid(data, file_name, clues) if isinstance(data, Grid) else _read_assay(data, clues)
+        yield from [_read_grid(data, file_name, clues)] if isinstance(data, Grid) else _read_assay(data, clues, most)
 
 
 def _choose(source: str, names: Sequence[str], among: list[int], clues: Clues) -> tuple[list[int], list[str]]:
@@ -87,14 +119,24 @@ def _choose(source: str, names: Sequence[str], among: list[int], clues: Clues) -
     return [among[at] for at in sorted(kept)], [features[at] for at in sorted(kept)]
 
 
-def _read_assay(assay: Assay, clues: Clues) -> Matrix:
+def _read_assay(assay: Assay, clues: Clues, most: int | None) -> Iterator[Matrix]:
     keep, features = _choose(assay.name, assay.features, assay.genes, clues)
-    annotations = {}
+    annotations, count = {}, len(assay.samples)
     if obs := assay.obs:
-        asked = {name.casefold(): name for name in clues.annotations if name not in obs.header}
-        named = [(at, name) for at, name in enumerate(obs.header) if name]
-        annotations = {asked.get(name.casefold(), name): tidy(obs.column(at)) for at, name in named}
-    return Matrix(assay.samples, features, assay.load(keep), annotations, assay.name)
+        asked = {name.casefold(): name for name in clues.annotations}
+        # Parts go straight to the scorer, which reads no other column.
+        named = [
+            (at, name) for at, name in enumerate(obs.header) if name and not (most and name.casefold() not in asked)
+        ]
+        respelled = {key: name for key, name in asked.items() if name not in obs.header}
+        annotations = {respelled.get(name.casefold(), name): tidy(obs.column(at)) for at, name in named}
+    step = most if most and assay.by_cell and count > most else max(count, 1)
+    if step < count:
+        _check_ids(assay.name, assay.samples)
+    for start in range(0, max(count, 1), step):
+        rows = slice(start, start + step) if step < count else slice(None)
+        own = {name: cells[rows] for name, cells in annotations.items()}
+        yield Matrix(assay.samples[rows], features, assay.load(keep, rows), own, assay.name)
 
 
 def _read_grid(grid: Grid, file_name: str, clues: Clues) -> Matrix:
@@ -125,12 +167,12 @@ def _read_folder(folder: Path, clues: Clues) -> Matrix:
     paths = [path for path in files_in(folder) if not _NOT_SAMPLES.match(path.name)]
     if not paths:
         raise InputError(f"{folder} holds no expression files. Give a file, or a folder of one-sample files.")
-    first = _read_one(paths[0], clues)
+    [first] = _read_one(paths[0], clues)
     FILE_LIMITS.check(str(folder), values=len(paths) * len(first.features))
     values = np.empty((len(paths), len(first.features)))
     samples: list[str] = []
     for row, path in enumerate(paths):
-        one = _read_one(path, clues) if row else first
+        [one] = _read_one(path, clues) if row else [first]
         if len(one.samples) != 1 or not isinstance(one.values, np.ndarray):
             raise InputError(f"{path} is not a one-sample table. Give that file itself, or move it away.")
         if one.features == first.features:
@@ -146,13 +188,18 @@ def _read_folder(folder: Path, clues: Clues) -> Matrix:
     return Matrix(samples, first.features, values, source=str(folder))
 
 
-def _check(matrix: Matrix) -> None:
-    if not matrix.samples:
-        raise InputError(f"{matrix.source} has no samples. Check that it was saved whole.")
-    if "" in matrix.samples:
-        raise InputError(f"{matrix.source}: sample {matrix.samples.index('') + 1:,} has no id. Give it one.")
-    if repeated := [sample for sample, count in Counter(matrix.samples).items() if count > 1]:
-        raise InputError(f"{matrix.source} has repeated sample ids: {some(repeated)}. Give each its own.")
+def _check_ids(source: str, samples: Sequence[str]) -> None:
+    distinct = set(samples)
+    if not samples:
+        raise InputError(f"{source} has no samples. Check that it was saved whole.")
+    if "" in distinct:
+        raise InputError(f"{source}: sample {samples.index('') + 1:,} has no id. Give it one.")
+    if len(distinct) < len(samples):
+        repeated = [sample for sample, count in Counter(samples).items() if count > 1]
+        raise InputError(f"{source} has repeated sample ids: {some(repeated)}. Give each its own.")
+
+
+def _check_values(matrix: Matrix) -> None:
     values = matrix.values
     if values.shape != (len(matrix.samples), len(matrix.features)):
         raise InputError(f"{matrix.source} is damaged: its values do not fit its labels. Export it again.")

@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..errors import InputError
 from ..tables import DenseOrSparse
-from .cells import as_text
+from .cells import as_text, as_texts
 from .columns import SYMBOL, first_named
 from .grid import BATCH_VALUES, Grid
 from .limits import FILE_LIMITS
@@ -22,18 +22,20 @@ from .typed import FrameGrid
 
 _FAULTS = (OSError, KeyError, ValueError, IndexError, TypeError, RuntimeError, OverflowError)
 _MTX = re.compile(r"(.*?)(?:matrix)?\.mtx(?:\.gz)?")
+Loader: TypeAlias = Callable[[Sequence[int], slice], DenseOrSparse]
 
 
 @dataclass(frozen=True)
 class Assay:
-    """`load` gives every sample's values of the features at some ascending positions."""
+    """`load` gives some samples' values of the features at ascending positions. Unless `by_cell`, it gives all."""
 
     name: str
     samples: list[str]
     features: list[str]
-    load: Callable[[Sequence[int]], DenseOrSparse]
+    load: Loader
     obs: Grid | None = None
     is_gene: Sequence[bool] | None = None  # 10x files also count antibodies, guides and peaks
+    by_cell: bool = False
 
     @property
     def genes(self) -> list[int]:
@@ -41,18 +43,18 @@ class Assay:
 
 
 def cells_in_memory(data: Any) -> Assay:
-    def load(keep: Sequence[int]) -> DenseOrSparse:
+    def load(keep: Sequence[int], rows: slice) -> DenseOrSparse:
         if data.X is None:
             raise InputError("The AnnData has no X. Set X to the layer that holds the expression.")
         if hasattr(data.X, "group"):
-            return _load_element("the AnnData", data.X.group, data.shape, keep)
+            return _load_element("the AnnData", data.X.group, data.shape, keep, rows)
         if not hasattr(data.X, "tocsr"):
-            return _load_dense("the AnnData", data.X, keep)
+            return _load_dense("the AnnData", data.X, keep, rows)
         from scipy.sparse import csr_array
 
-        return _as_floats(csr_array(data.X[:, list(keep)]))
+        return _as_floats(csr_array((data.X if rows == slice(None) else data.X[rows])[:, list(keep)]))
 
-    return _annotated("the AnnData", data.obs, data.var, load)
+    return _annotated("the AnnData", data.obs, data.var, load, by_cell=getattr(data.X, "format", "csr") == "csr")
 
 
 @contextmanager
@@ -81,7 +83,7 @@ def cells_in_mtx(path: Path) -> Assay:
     [matrix] = matrices
     barcodes, genes = _beside(matrix, "barcodes"), _beside(matrix, "features", "genes")
 
-    def load(keep: Sequence[int]) -> DenseOrSparse:
+    def load(keep: Sequence[int], rows: slice) -> DenseOrSparse:
         with open_source(matrix) as opened, damaged(opened.name, *_FAULTS):
             return _load_mtx(opened, (len(barcodes), len(genes)), keep)
 
@@ -151,16 +153,17 @@ def _h5ad(name: str, file: Any) -> Assay:
         raise InputError(f"{name} is from anndata 0.6 or older. Open it with anndata and save it again.")
     with warnings.catch_warnings(action="ignore"):  # about older versions of the format
         obs, var = read_elem(file["obs"]), read_elem(file["var"])
-    return _annotated(name, obs, var, partial(_load_element, name, file["X"], (len(obs), len(var))))
+    load = partial(_load_element, name, file["X"], (len(obs), len(var)))
+    return _annotated(name, obs, var, load, by_cell=not _by_gene(file["X"]))
 
 
-def _annotated(name: str, obs: Any, var: Any, load: Callable[[Sequence[int]], DenseOrSparse]) -> Assay:
-    features = [as_text(feature) for feature in var.index]
+def _annotated(name: str, obs: Any, var: Any, load: Loader, *, by_cell: bool) -> Assay:
+    features = as_texts(var.index.tolist())
     described = FrameGrid(var)
     symbols = first_named(described.header, SYMBOL)
     if symbols is not None and all(map(str.isdigit, features)):
         features = [symbol or number for symbol, number in zip(described.column(symbols), features, strict=True)]
-    return Assay(name, [as_text(sample) for sample in obs.index], features, load, FrameGrid(obs, name))
+    return Assay(name, as_texts(obs.index.tolist()), features, load, FrameGrid(obs, name), by_cell=by_cell)
 
 
 def _cell_ranger(name: str, group: Any) -> Assay:
@@ -171,35 +174,44 @@ def _cell_ranger(name: str, group: Any) -> Assay:
     features = texts("features/name" if "features" in group else "gene_names")
     is_gene = [kind == "Gene Expression" for kind in texts("features/feature_type")] if "features" in group else None
     # Genes by cells, compressed by column, is cells by genes, compressed by row.
-    return Assay(name, samples, features, partial(_load_rows, name, group, len(features)), is_gene=is_gene)
+    return Assay(
+        name, samples, features, partial(_load_rows, name, group, len(features)), is_gene=is_gene, by_cell=True
+    )
 
 
-def _load_element(name: str, element: Any, shape: tuple[int, int], keep: Sequence[int]) -> DenseOrSparse:
-    if not hasattr(element, "keys"):
-        return _load_dense(name, element, keep)
-    if "csr" in as_text(element.attrs.get("encoding-type", element.attrs.get("h5sparse_format"))):
-        return _load_rows(name, element, shape[1], keep)
-    return _load_rows(name, element, shape[0], range(shape[0]), keep).T.tocsr()
+def _by_gene(element: Any) -> bool:
+    return hasattr(element, "keys") and "csr" not in as_text(
+        element.attrs.get("encoding-type", element.attrs.get("h5sparse_format"))
+    )
 
 
-def _load_dense(name: str, values: Any, keep: Sequence[int]) -> DenseOrSparse:
-    height, width = values.shape
-    FILE_LIMITS.check(name, values=height * len(keep))
-    kept = np.empty((height, len(keep)), np.float32 if values.dtype == np.float32 else np.float64)
+def _load_element(name: str, element: Any, shape: tuple[int, int], keep: Sequence[int], rows: slice) -> DenseOrSparse:
+    if _by_gene(element):
+        return _load_rows(name, element, shape[0], range(shape[0]), slice(None), keep).T.tocsr()
+    if hasattr(element, "keys"):
+        return _load_rows(name, element, shape[1], keep, rows)
+    return _load_dense(name, element, keep, rows)
+
+
+def _load_dense(name: str, values: Any, keep: Sequence[int], rows: slice) -> DenseOrSparse:
+    (first, last, _), width = rows.indices(values.shape[0]), values.shape[1]
+    FILE_LIMITS.check(name, values=(last - first) * len(keep))
+    kept = np.empty((last - first, len(keep)), np.float32 if values.dtype == np.float32 else np.float64)
     step, columns = max(1, BATCH_VALUES // max(width, 1)), np.array(keep, int)
-    for start in range(0, height, step):
-        kept[start : start + step] = np.asarray(values[start : start + step])[:, columns]
+    for start in range(0, len(kept), step):
+        block = np.asarray(values[first + start : min(first + start + step, last)])
+        kept[start : start + step] = block if len(columns) == width else block.take(columns, axis=1)
     return kept
 
 
 def _load_rows(
-    name: str, group: Any, width: int, columns: Sequence[int], rows: Sequence[int] | None = None
+    name: str, group: Any, width: int, columns: Sequence[int], within: slice, rows: Sequence[int] | None = None
 ) -> DenseOrSparse:
     """Part of a compressed sparse row matrix on disk, a batch of rows at a time."""
     from scipy.sparse import csr_array
 
-    starts = group["indptr"][:].astype(np.int64)
-    FILE_LIMITS.check(name, values=int(starts[-1]) if len(columns) == width and rows is None else 0)
+    starts = group["indptr"][within.start : within.stop and within.stop + 1].astype(np.int64)
+    FILE_LIMITS.check(name, values=int(starts[-1] - starts[0]) if len(columns) == width and rows is None else 0)
     chosen = np.arange(len(starts) - 1) if rows is None else np.array(rows, int)
     data, indices, counts = np.empty(0, np.float32), np.empty(0, np.int32), [np.zeros(1, np.int32)]
     kept_columns = np.array(columns, int)

@@ -9,7 +9,7 @@ import numpy as np
 from ..errors import InputError
 from ..tables import DenseOrSparse
 from .arrow_sizes import check_parquet_size, read_ipc
-from .cells import as_text, decimal_mark
+from .cells import as_text, as_texts, decimal_mark
 from .grid import BATCH_VALUES, Grid
 from .limits import FILE_LIMITS
 from .sources import Opened, damaged
@@ -85,8 +85,8 @@ class ArrowGrid(_TypedGrid):
         with damaged(self.name, *self._faults):
             table = self._read([self._order[column] for column in columns])[rows[0] : rows[-1] + 1]
             texts = [_texts(column.combine_chunks()) for column in table.columns]
-            self.limits.check(self.name, bytes=sum(len(cell) for cells in texts for cell in cells))
-            return [[cells[row - rows[0]] for row in rows] for cells in texts]
+            self.limits.check(self.name, bytes=sum(sum(map(len, cells)) for cells in texts))
+            return texts if len(rows) == len(table) else [[cells[row - rows[0]] for row in rows] for cells in texts]
 
     def _block(self, columns: Sequence[int]) -> DenseOrSparse:
         with damaged(self.name, *self._faults):
@@ -134,12 +134,14 @@ def _texts(array: Any) -> list[str]:
     values = array.to_pylist()
     if array.type == "float":
         values = [value and _shortest(value) for value in values]
-    return [as_text(value) for value in values]
+    return as_texts(values)
 
 
 def _series_texts(series: Any) -> list[str]:
-    values = map(_shortest, series) if series.dtype == np.float32 else series
-    return ["" if missing else as_text(value) for value, missing in zip(values, series.isna(), strict=True)]
+    values = list(map(_shortest, series)) if series.dtype == np.float32 else series.tolist()
+    for row in np.flatnonzero(series.isna()):
+        values[row] = ""
+    return as_texts(values)
 
 
 def _shortest(value: float) -> float:

@@ -1,33 +1,45 @@
 """Turning what a user sends, files or JSON samples, into matrices for the scorer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, groupby
+from typing import Any
 
 import numpy as np
 
 from prognosig_contracts.files import Source, read_clinical, read_expression
+from prognosig_contracts.files.expression import read_in_parts
 from prognosig_contracts.files.orientation import Orientation
 from prognosig_contracts.joining import clinical_rows, joined_columns, merge_layers
 from prognosig_contracts.samples import Sample
-from prognosig_contracts.tables import Matrix, Table
+from prognosig_contracts.tables import Floats, Matrix, Table
 
 
 def from_samples(samples: Sequence[Sample]) -> list[Matrix]:
     """One matrix for each run of samples that name the same things, which keeps their order."""
-    batch = []
-    position = 1
-    for (genes, covariates), run in groupby(samples, lambda one: (tuple(one.expression), tuple(one.clinical))):
+    batch: list[Matrix] = []
+    before = 0
+    for genes, run in groupby(samples, lambda one: tuple(one.expression)):
         alike = list(run)
-        annotations = {name: [_as_text(one.clinical[name]) for one in alike] for name in covariates}
-        if any(one.library_size for one in alike):
-            annotations["library_size"] = [_as_text(one.library_size) for one in alike]
-        ids = [str(number if one.id is None else one.id) for number, one in enumerate(alike, position)]
         values = np.fromiter(
             chain.from_iterable(one.expression.values() for one in alike), float, len(alike) * len(genes)
         )
-        batch.append(Matrix(ids, genes, values.reshape(len(alike), len(genes)), annotations))
-        position += len(alike)
+        batch += with_values(alike, genes, values.reshape(len(alike), len(genes)), before)
+        before += len(alike)
+    return batch
+
+
+def with_values(samples: Sequence[Sample], genes: Sequence[str], values: Floats, before: int = 0) -> list[Matrix]:
+    """For samples whose expression is in `values` already. `before` samples precede them in the request."""
+    batch, start = [], 0
+    for covariates, run in groupby(samples, lambda one: tuple(one.clinical)):
+        alike = list(run)
+        annotations = {name: [_as_text(one.clinical[name]) for one in alike] for name in covariates}
+        if any(sizes := [one.library_size for one in alike]):
+            annotations["library_size"] = list(map(_as_text, sizes))
+        ids = [str(number if one.id is None else one.id) for number, one in enumerate(alike, before + start + 1)]
+        batch.append(Matrix(ids, genes, values[start : start + len(alike)], annotations))
+        start += len(alike)
     return batch
 
 
@@ -43,14 +55,15 @@ def from_sources(
     clinical: Source | None = None,
     genes_in: Orientation | None = None,
     probes: Source | None = None,
-) -> list[Matrix]:
-    """Reads only the `genes` and `annotations`. Files with the same samples are layers; others are more samples."""
-    batch = merge_layers(
-        [
-            read_expression(source, wanted=genes, annotations=annotations, genes_in=genes_in, probes=probes)
-            for source in sources
-        ]
-    )
+) -> Iterable[Matrix]:
+    """Reads only the `genes` and `annotations`. Files with the same samples are layers; others are more samples.
+
+    With nothing to join it to, a file of cells is read in parts, as they are asked for.
+    """
+    options: dict[str, Any] = {"wanted": genes, "annotations": annotations, "genes_in": genes_in, "probes": probes}
+    if len(sources) == 1 and clinical is None:
+        return read_in_parts(sources[0], **options)
+    batch = merge_layers([read_expression(source, **options) for source in sources])
     if clinical is None:
         return batch
     table = read_clinical(clinical, known_samples=[sample for matrix in batch for sample in matrix.samples])

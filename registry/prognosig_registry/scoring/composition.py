@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from prognosig_contracts.files.columns import PATIENT, all_named
-from prognosig_contracts.predictions import UNKNOWN, Prediction
+from prognosig_contracts.predictions import UNKNOWN
 from prognosig_contracts.tables import Cells
 
 if TYPE_CHECKING:
@@ -26,23 +26,21 @@ def tumour_column(columns: Mapping[str, Cells]) -> str | None:
     return min(usable, key=lambda name: len(set(columns[name])) == 1, default=None)
 
 
-def composition(predictions: Sequence[Prediction], tumours: Cells, labels: Sequence[str]) -> "DataFrame":
+def composition(calls: Cells, tumours: Cells, labels: Sequence[str]) -> "DataFrame":
     import pandas as pd
 
-    header, rows = composition_table(predictions, tumours, labels)
+    header, rows = composition_table(calls, tumours, labels)
     return pd.DataFrame(rows, columns=header)
 
 
-def composition_table(
-    predictions: Sequence[Prediction], tumours: Cells, labels: Sequence[str]
-) -> tuple[list[str], list[list[object]]]:
-    """One row a tumour. A type's share is of the cells that were scored, `unknown` ones too.
+def composition_table(calls: Cells, tumours: Cells, labels: Sequence[str]) -> tuple[list[str], list[list[object]]]:
+    """One row a tumour. A refused cell has no call. A share is of the cells that were scored, `unknown` ones too.
 
     `predominant` is the commonest label, which may be `unknown`. It names all that tie, and none if all were refused.
     """
     counts: dict[str, Counter[str | None]] = {}
-    for tumour, prediction in zip(tumours, predictions, strict=True):
-        counts.setdefault(tumour or _NO_TUMOUR, Counter())[prediction.get("label")] += 1
+    for tumour, call in zip(tumours, calls, strict=True):
+        counts.setdefault(tumour or _NO_TUMOUR, Counter())[call] += 1
     kinds, rows = list(dict.fromkeys([*labels, UNKNOWN])), []
     for tumour, own in sorted(counts.items()):
         scored, most = own.total() - own[None], max(own[kind] for kind in kinds)

@@ -23,10 +23,12 @@ class Conditional:
         information = np.eye(loadings.shape[1]) + loadings[self.measured].T @ weighted
         self._factor_covariance = np.linalg.inv(information).astype(np.float64)
         self._weighted = weighted
-        self._whitened = weighted @ np.linalg.cholesky(self._factor_covariance)
+        whitened = weighted @ np.linalg.cholesky(self._factor_covariance)
         one_unit = 1 / spread[self.measured]
-        direction = one_unit * self._precision - self._whitened @ (one_unit @ self._whitened)
-        self._shift_direction = direction / np.sqrt(max(float(direction @ one_unit), 1e-300))
+        direction = one_unit * self._precision - whitened @ (one_unit @ whitened)
+        # That of a shift of all the genes, and then those of the factors.
+        self._directions = np.vstack([direction / np.sqrt(max(float(direction @ one_unit), 1e-300)), whitened.T])
+        self._weights_of_squares = np.vstack([self._precision, np.ones(len(self.measured))])
 
     @cached_property
     def _to_missing(self) -> Floats:
@@ -55,21 +57,23 @@ class Conditional:
         errors. pattern: the distance relative to what it would be if genes were independent, which rises when
         names are shuffled. extreme: the panel gene furthest from its centre, in standard deviations.
         """
-        clipped = np.maximum(np.minimum(measured, _CLIP), -_CLIP)
-        explained = clipped @ self._whitened
-        squared_distance = (clipped * clipped) @ self._precision - np.vecdot(explained, explained)
-        measures = np.empty((len(measured), 4))
-        measures[:, 0] = squared_distance / len(self.measured)
-        measures[:, 1] = np.abs(clipped @ self._shift_direction)
-        measures[:, 2] = squared_distance / (np.vecdot(clipped, clipped) + 0.1 * len(self.measured))
-        measures[:, 3] = np.abs(measured[:, : self._panel_measured]).max(axis=1, initial=0)
-        return measures
+        # By gene, since NumPy is slow along short rows.
+        values, measures = np.array(measured.T, order="C"), np.empty((4, len(measured)))
+        panel = values[: self._panel_measured]
+        np.maximum(panel.max(axis=0, initial=0), -panel.min(axis=0, initial=0), out=measures[3])
+        along = self._directions @ values.clip(-_CLIP, _CLIP, out=values)
+        weighted, plain = self._weights_of_squares @ np.square(values, out=values)
+        np.abs(along[0], out=measures[1])
+        squared_distance = weighted - np.square(along[1:]).sum(axis=0)
+        measures[0] = squared_distance / len(self.measured)
+        measures[2] = squared_distance / (plain + 0.1 * len(self.measured))
+        return measures.T
 
 
 def by_measured_genes(values: Floats) -> list[tuple[bytes, Ints]]:
     """The rows grouped by which of their values are not NaN; the key is that mask's bytes."""
-    measured = ~np.isnan(values)
-    if len(values) == 1 or (measured == measured[0]).all():
+    measured = values == values
+    if len(values) == 1 or measured.all() or (measured == measured[0]).all():
         return [(measured[0].tobytes(), np.arange(len(values)))]
     groups: dict[bytes, list[int]] = {}
     for row, mask in enumerate(measured):

@@ -1,66 +1,115 @@
-"""From the learner's output to the fields of an answer."""
+"""From the learner's output to the answers, which stay arrays until someone asks for them by sample."""
 
-from bisect import bisect_left
-from collections.abc import Callable
-from typing import TypeAlias
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from prognosig_contracts.predictions import Answer, RiskGroup, SurvivalPoint
-from prognosig_contracts.tables import Floats, Ints
+from prognosig_contracts.predictions import UNKNOWN, RiskGroup, SurvivalPoint
+from prognosig_contracts.tables import Flags, Floats, Ints
 from prognosig_registry.frozen import LabelHead, RiskHead
 from prognosig_registry.scoring.probabilities import EventFree
-
-# It is given the learner's output, the centred clinical terms, and each sample's stratum.
-Interpreter: TypeAlias = Callable[[Floats, Floats, Ints | None], list[Answer]]
-
-
-def interpreter(head: RiskHead | LabelHead) -> Interpreter:
-    if isinstance(head, RiskHead):
-        return _RiskAnswers(head)
-    return lambda output, terms, stratum: [_label(head, probabilities) for probabilities in output.tolist()]
 
 
 def group_names(cutoffs: int) -> list[RiskGroup]:
     return ["low", "high"] if cutoffs == 1 else ["low", "intermediate", "high"]
 
 
-class _RiskAnswers:
+@dataclass(frozen=True, slots=True)
+class Risks:
+    """Each curve is by horizon, bound and sample; its bounds are the estimate, the lower and the upper."""
+
+    scores: Floats
+    percentiles: Ints
+    groups: list[RiskGroup]
+    borderline: Flags | None
+    years: Sequence[float]
+    curves: dict[str, Floats]
+
+    def fields(self) -> dict[str, Sequence[Any]]:
+        """Those of a `Prediction`, each with a value for every sample."""
+        fields: dict[str, Sequence[Any]] = {
+            "risk_score": self.scores.tolist(),
+            "risk_percentile": self.percentiles.tolist(),
+            "risk_group": self.groups,
+        }
+        if self.borderline is not None:
+            fields["borderline"] = self.borderline.tolist()
+        return fields | {name: self._points(curve) for name, curve in self.curves.items()}
+
+    def _points(self, curve: Floats) -> list[list[SurvivalPoint]]:
+        by_horizon: list[list[SurvivalPoint]] = [
+            [
+                {"years": years, "probability": probability, "lower": lower, "upper": upper}
+                for probability, lower, upper in zip(*bounds, strict=True)
+            ]
+            for years, bounds in zip(self.years, curve.tolist(), strict=True)
+        ]
+        return list(map(list, zip(*by_horizon, strict=True))) or [[] for _ in self.scores]
+
+    def columns(self) -> list[Any]:
+        """The same as flat columns, in the order of `column_types`."""
+        flag = [] if self.borderline is None else [self.borderline]
+        points = [bound for curve in self.curves.values() for horizon in curve for bound in horizon]
+        return [self.scores, self.percentiles, self.groups, *flag, *points]
+
+
+@dataclass(frozen=True, slots=True)
+class Calls:
+    classes: Sequence[str]
+    labels: list[str]
+    probabilities: Floats
+    plausible: list[list[str]]
+
+    def fields(self) -> dict[str, Sequence[Any]]:
+        by_class = [dict(zip(self.classes, row, strict=True)) for row in self.probabilities.tolist()]
+        return {"label": self.labels, "probabilities": by_class, "plausible_labels": self.plausible}
+
+    def columns(self) -> list[Any]:
+        return [self.labels, *self.probabilities.T, list(map("; ".join, self.plausible))]
+
+
+# It is given the learner's output, the centred clinical terms, each sample's stratum, and the rows of unknown cells.
+Interpreter: TypeAlias = Callable[[Floats, Floats, Ints | None, Sequence[int]], Risks | Calls]
+
+
+def interpreter(head: RiskHead | LabelHead) -> Interpreter:
+    if isinstance(head, RiskHead):
+        return _RiskReader(head)
+    return lambda output, terms, stratum, unknown: _calls(head, output, unknown)
+
+
+class _RiskReader:
     def __init__(self, head: RiskHead) -> None:
         self._head, self._percentiles, self._event_free = head, np.array(head.percentiles), EventFree(head)
         self._years = [horizon.years for horizon in head.horizons]
-        self._cutoffs, self._groups = head.cutoffs, group_names(len(head.cutoffs))
+        self._cutoffs, self._groups = np.array(head.cutoffs), np.array(group_names(len(head.cutoffs)), dtype=object)
 
-    def __call__(self, output: Floats, terms: Floats, stratum: Ints | None) -> list[Answer]:
-        scores, cutoffs, error = output[:, 0], self._cutoffs, self._head.score_error
-        # The stored scores are those at 0.5%, 1.5%, ... 99.5%, so counting them rounds to the nearest percentile.
-        percentiles = self._percentiles.searchsorted(scores)
-        bounds = iter(self._event_free(scores, terms, stratum).ravel().tolist())
-        answers = []
-        for score, percentile in zip(scores.tolist(), percentiles.tolist(), strict=True):
-            group = self._groups[bisect_left(cutoffs, score)]
-            answer: Answer = {"risk_score": score, "risk_percentile": percentile, "risk_group": group}
-            if error is not None:
-                answer["borderline"] = abs(score - cutoffs[0]) <= error or abs(score - cutoffs[-1]) <= error
-            answer["survival"] = [
-                {"years": years, "probability": next(bounds), "lower": next(bounds), "upper": next(bounds)}
-                for years in self._years
-            ]
-            if self._head.competing:
-                answer["cumulative_incidence"] = [_complement(point) for point in answer["survival"]]
-            answers.append(answer)
-        return answers
+    def __call__(self, output: Floats, terms: Floats, stratum: Ints | None, unknown: Sequence[int]) -> Risks:
+        scores, error = output[:, 0], self._head.score_error
+        curves = {"survival": self._event_free(scores, terms, stratum)}
+        if self._head.competing:
+            curves["cumulative_incidence"] = 1 - curves["survival"][:, [0, 2, 1]]
+        return Risks(
+            scores,
+            # The stored scores are those at 0.5%, 1.5%, ... 99.5%, so counting them rounds to the nearest percentile.
+            self._percentiles.searchsorted(scores),
+            self._groups[self._cutoffs.searchsorted(scores)].tolist(),
+            None if error is None else (np.abs(scores - self._cutoffs[:, None]) <= error).any(axis=0),
+            self._years,
+            curves,
+        )
 
 
-def _complement(point: SurvivalPoint) -> SurvivalPoint:
-    return {**point, "probability": 1 - point["probability"], "lower": 1 - point["upper"], "upper": 1 - point["lower"]}
-
-
-def _label(head: LabelHead, probabilities: list[float]) -> Answer:
-    by_label = dict(zip(head.labels, probabilities, strict=True))
-    best, *others = sorted(head.labels, key=by_label.__getitem__, reverse=True)
-    return {
-        "label": best,
-        "probabilities": by_label,
-        "plausible_labels": [best, *(label for label in others if by_label[label] >= head.plausible_from)],
-    }
+def _calls(head: LabelHead, probabilities: Floats, unknown: Sequence[int]) -> Calls:
+    classes = head.labels
+    labels = [classes[best] for best in probabilities.argmax(axis=1).tolist()]
+    plausible, counts = [[label] for label in labels], (probabilities >= head.plausible_from).sum(axis=1)
+    if len(several := np.flatnonzero(counts > 1)):
+        orders = np.argsort(-probabilities[several], axis=1, kind="stable").tolist()
+        for row, count, order in zip(several.tolist(), counts[several].tolist(), orders, strict=True):
+            plausible[row] = [classes[at] for at in order[:count]]
+    for row in unknown:
+        labels[row], plausible[row] = UNKNOWN, []
+    return Calls(classes, labels, probabilities, plausible)

@@ -3,19 +3,22 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import orjson
 
 from prognosig_contracts.errors import InputError
-from prognosig_contracts.predictions import PredictResponse
-from prognosig_contracts.spreadsheet import to_delimited
-from prognosig_registry.frozen import LabelHead, RiskHead
 from prognosig_registry.scoring.annotated import check_annotatable, copy_annotated
-from prognosig_registry.scoring.tabular import as_frame, as_table
+from prognosig_registry.scoring.scored import Scored
+from prognosig_registry.scoring.scorer import Scorer
+from prognosig_registry.scoring.tabular import as_arrow, as_delimited
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 SUFFIXES = (*_DELIMITERS, ".json", ".parquet", ".h5ad")
+_JSON_END = b"\n  ]\n}"
+_PARTS_IN_A_ROW_GROUP = 64
 
 
 def check_destination(path: Path, files: Sequence[Path], others: Iterable[Path | None] = ()) -> None:
@@ -30,23 +33,37 @@ def check_destination(path: Path, files: Sequence[Path], others: Iterable[Path |
         check_annotatable(files)
 
 
-def render(response: PredictResponse, head: RiskHead | LabelHead, suffix: str) -> bytes:
-    suffix = suffix.lower()
-    if suffix == ".json":
-        return orjson.dumps(response, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
-    if suffix == ".parquet":
-        return as_frame(response, head).to_parquet(index=False)
-    columns, rows = as_table(response, head)
-    return to_delimited(list(columns), rows, _DELIMITERS[suffix]).encode()
+def rendered(scorer: Scorer, parts: Iterable[Scored], suffix: str) -> Iterator[bytes]:
+    """Text, a part at a time, so that no more than one part is held."""
+    if suffix != ".json":
+        yield from (text.encode() for text in as_delimited(scorer, parts, _DELIMITERS[suffix]))
+        return
+    for number, part in enumerate(parts):
+        whole = orjson.dumps(scorer.response([part]), option=orjson.OPT_INDENT_2).removesuffix(_JSON_END)
+        yield b"," + whole.partition(b'\n  "predictions": [')[2] if number else whole
+    yield _JSON_END + b"\n"
 
 
-def write_predictions(path: Path, response: PredictResponse, head: RiskHead | LabelHead, source: Path) -> None:
+def write_predictions(path: Path, scorer: Scorer, parts: Iterable[Scored], source: Path) -> None:
     """An .h5ad is a copy of `source` with the predictions added."""
     with _replacing(path) as draft:
-        if path.suffix.lower() == ".h5ad":
-            copy_annotated(source, draft, response, head)
+        if (suffix := path.suffix.lower()) == ".h5ad":
+            copy_annotated(source, draft, scorer, parts)
+        elif suffix == ".parquet":
+            _write_parquet(draft, (as_arrow(scorer, part) for part in parts))
         else:
-            draft.write_bytes(render(response, head, path.suffix))
+            with draft.open("wb") as file:
+                file.writelines(rendered(scorer, parts, suffix))
+
+
+def _write_parquet(path: Path, batches: Iterator[Any]) -> None:
+    from pyarrow import Table, parquet
+
+    group = list(islice(batches, _PARTS_IN_A_ROW_GROUP))
+    with path.open("wb") as file, parquet.ParquetWriter(file, group[0].schema) as writer:
+        while group:
+            writer.write_table(Table.from_batches(group))
+            group = list(islice(batches, _PARTS_IN_A_ROW_GROUP))
 
 
 def write_whole(path: Path, content: bytes) -> None:

@@ -56,8 +56,8 @@ class PanelChecker:
         """The standardised panel of each sample. The rows of refused samples mean nothing."""
         size = self._profile.panel_size
         transformed = inputs.transformed
-        absurd = np.abs(inputs.raw) > _ABSURD
-        if np.count_nonzero(absurd):
+        if np.fmax.reduce(inputs.raw, axis=None) > _ABSURD or np.fmin.reduce(inputs.raw, axis=None) < -_ABSURD:
+            absurd = np.abs(inputs.raw) > _ABSURD
             for row in np.flatnonzero(absurd.any(axis=1)):
                 genes = some(self._profile.genes[gene] for gene in np.flatnonzero(absurd[row]))
                 message = f"The value of {genes} is infinite or nearly so. Correct it, or leave it empty."

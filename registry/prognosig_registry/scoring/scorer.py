@@ -1,12 +1,12 @@
 """The one scorer: check, preprocess, run the learner, interpret."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
 import numpy as np
 
 from prognosig_contracts.clinical import parse_number
-from prognosig_contracts.predictions import UNKNOWN, Answer, Prediction, PredictResponse
+from prognosig_contracts.predictions import Prediction, PredictResponse
 from prognosig_contracts.proteins import SEQUENCE
 from prognosig_contracts.tables import Cells, DenseOrSparse, Floats, Matrix
 from prognosig_registry.bundle import Bundle
@@ -18,6 +18,7 @@ from prognosig_registry.scoring.layers import LayeredChecker, LayeredPlan
 from prognosig_registry.scoring.learner import OnnxLearner
 from prognosig_registry.scoring.notes import Ledger
 from prognosig_registry.scoring.panel import PanelChecker
+from prognosig_registry.scoring.scored import Scored
 
 # Samples are scored in chunks of about this many values, so that sparse input is never dense all at once.
 _CHUNK_VALUES = 1 << 20
@@ -43,39 +44,32 @@ class Scorer:
         )
         self._covariate_means = np.array(scoring.covariate_means)
         self._plan = lru_cache(maxsize=8)(self._make_plan)
-        self._stamp = self.card.stamp()
+        width = len(self.genes if scoring.transform.name == "rank" else scoring.profile.genes)
+        self._step = max(1, _CHUNK_VALUES // (width + len(self._wide)))
+        self.stamp = self.card.stamp()
 
-    def respond(self, batch: Sequence[Matrix], *, explain: bool = False) -> PredictResponse:
-        predictions = [one for matrix in batch for one in self.predict(matrix, explain=explain)]
-        return {"model": self._stamp, "predictions": predictions}
+    def respond(self, batch: Iterable[Matrix], *, explain: bool = False) -> PredictResponse:
+        return self.response(self.score(batch, explain=explain))
+
+    def response(self, parts: Iterable[Scored]) -> PredictResponse:
+        return {"model": self.stamp, "predictions": [one for part in parts for one in part.predictions()]}
 
     def predict(self, matrix: Matrix, *, explain: bool = False) -> list[Prediction]:
-        plan = self._plan(tuple(matrix.features))
-        clinical = self._clinical(matrix)
-        width = len(self.genes if self._scoring.transform.name == "rank" else self._scoring.profile.genes)
-        step = max(1, _CHUNK_VALUES // (width + len(self._wide)))
-        predictions: list[Prediction] = []
-        for start in range(0, len(matrix.samples), step):
-            rows, ledger = slice(start, start + step), Ledger()
-            chunk = {name: cells[rows] for name, cells in clinical.items()}
-            answers = self._answers(self._features(plan, matrix.values[rows], chunk, ledger), chunk, ledger, explain)
-            for row, (sample, answer) in enumerate(zip(matrix.samples[rows], answers, strict=True)):
-                if row in ledger.refusals:
-                    predictions.append({"id": sample, "status": "refused", "notes": [ledger.refusals[row]]})
-                else:
-                    predictions.append({"id": sample, "status": "ok", **answer, "notes": ledger.remarks.get(row, [])})
-        return predictions
+        return self.respond([matrix], explain=explain)["predictions"]
 
-    def _answers(self, inputs: Floats, clinical: Mapping[str, Cells], ledger: Ledger, explain: bool) -> list[Answer]:
-        scoring, output = self._scoring, self.learner(inputs)
-        stratum = strata_of(scoring.stratum, clinical, len(inputs), ledger) if scoring.stratum else None
-        answers = self._interpret(output, inputs[:, scoring.profile.panel_size :], stratum)
-        for row in ledger.unknown:
-            answers[row].update({"label": UNKNOWN, "plausible_labels": []})
-        if explain:
-            for answer, genes in zip(answers, drivers(scoring.profile, inputs, output), strict=True):
-                answer["drivers"] = genes
-        return answers
+    def score(self, batch: Iterable[Matrix], *, explain: bool = False) -> Iterator[Scored]:
+        scoring = self._scoring
+        for matrix in batch:
+            plan, clinical = self._plan(tuple(matrix.features)), self._clinical(matrix)
+            for start in range(0, len(matrix.samples), self._step):
+                rows, ledger = slice(start, start + self._step), Ledger()
+                chunk = {name: cells[rows] for name, cells in clinical.items()}
+                inputs = self._features(plan, matrix.values[rows], chunk, ledger)
+                output, terms = self.learner(inputs), inputs[:, scoring.profile.panel_size :]
+                stratum = strata_of(scoring.stratum, chunk, len(inputs), ledger) if scoring.stratum else None
+                answers = self._interpret(output, terms, stratum, ledger.unknown)
+                genes = drivers(scoring.profile, inputs, output) if explain else None
+                yield Scored(matrix.samples[rows], answers, genes, ledger)
 
     def features(self, matrix: Matrix) -> tuple[Floats, Ledger]:
         """What the learner would be given, for the exporter to check."""

@@ -1,12 +1,21 @@
-"""A response as flat rows, for files and DataFrames."""
+"""Answers as a flat table: a DataFrame, Arrow, or delimited text."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
-from prognosig_contracts.predictions import Prediction, PredictResponse
+import numpy as np
+import orjson
+
+from prognosig_contracts.spreadsheet import delimited_rows, kept_as_text, to_delimited
 from prognosig_registry.frozen import LabelHead, RiskHead
+from prognosig_registry.scoring.scored import Scored
+from prognosig_registry.scoring.scorer import Scorer
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from pyarrow import RecordBatch
 
 _BOUNDS = ("", "_lower", "_upper")
 
@@ -28,44 +37,72 @@ def column_types(head: RiskHead | LabelHead, *, explained: bool = False) -> dict
     return {"id": "string", "status": "string", **answer, "notes": "string", **stamp}
 
 
-def as_table(response: PredictResponse, head: RiskHead | LabelHead) -> tuple[dict[str, str], list[list[object]]]:
-    """The columns with their types, and the rows."""
-    model, predictions = response["model"], response["predictions"]
-    columns = column_types(head, explained=any("drivers" in one for one in predictions))
-    stamp = [model["name"], model["version"], model["endpoint"], model["beats_chance"]]
-    stamp += [model["probability_kind"]] if "probability_kind" in model else []
-    no_answer: list[object] = [None] * (len(columns) - len(stamp) - 3)
-    return columns, [
-        [
-            one["id"],
-            one["status"],
-            *(_answer_cells(one) if one["status"] == "ok" else no_answer),
-            " ".join(f"{note['code']}: {note['message']}" for note in one["notes"]),
-            *stamp,
-        ]
-        for one in predictions
-    ]
+def _stamp(scorer: Scorer) -> tuple[object, ...]:
+    model = scorer.stamp
+    kind = [model["probability_kind"]] if "probability_kind" in model else []
+    return model["name"], model["version"], model["endpoint"], model["beats_chance"], *kind
 
 
-def _answer_cells(one: Prediction) -> list[object]:
-    cells: list[object]
-    if "label" in one:
-        cells = [one["label"], *one["probabilities"].values(), "; ".join(one["plausible_labels"])]
-    else:
-        cells = [one["risk_score"], one["risk_percentile"], one["risk_group"]]
-        cells += [one["borderline"]] if "borderline" in one else []
-        for point in (*one["survival"], *one.get("cumulative_incidence", ())):
-            cells += point["probability"], point["lower"], point["upper"]
-    if "drivers" in one:
-        cells.append("; ".join(f"{driver['gene']} {driver['contribution']:+.3f}" for driver in one["drivers"]))
-    return cells
+def _types(scorer: Scorer, part: Scored) -> dict[str, str]:
+    return column_types(scorer.bundle.scoring.head, explained=part.drivers is not None)
 
 
-def as_frame(response: PredictResponse, head: RiskHead | LabelHead) -> "DataFrame":
+def _table(scorer: Scorer, part: Scored) -> tuple[dict[str, str], dict[str, Any]]:
+    """The columns' types, and their values."""
+    types, stamp = _types(scorer, part), ([value] * len(part.ids) for value in _stamp(scorer))
+    return types, dict(zip(types, [*part.columns(), *stamp], strict=True))
+
+
+def as_frame(scorer: Scorer, parts: Iterable[Scored]) -> "DataFrame":
     import pandas as pd
 
-    types, rows = as_table(response, head)
-    frame = pd.DataFrame(rows, columns=list(types))
-    # A refused sample has no flag, which a plain bool cannot hold.
-    kinds = {column: "float" for column, kind in types.items() if kind == "double"} | {"borderline": "boolean"}
-    return frame.astype({column: kind for column, kind in kinds.items() if column in types})
+    tables = [_table(scorer, part) for part in parts]
+    types, columns = tables[0][0], {}
+    for name, kind in types.items():
+        own = [table[name] for _, table in tables]
+        if kind == "double":
+            columns[name] = np.concatenate([np.asarray(values, dtype=float) for values in own])
+        else:
+            cells = list(chain.from_iterable(own))
+            # A refused sample has no flag, which a plain bool cannot hold.
+            columns[name] = pd.array(cells, "boolean") if name == "borderline" else cells
+    return pd.DataFrame(columns, copy=False)
+
+
+def as_arrow(scorer: Scorer, part: Scored) -> "RecordBatch":
+    import pyarrow as pa
+
+    schema, kinds, stamp = _arrow_frame(tuple(_types(scorer, part).items()), _stamp(scorer), len(part.ids))
+    arrays = [pa.array(values, kind) for values, kind in zip(part.columns(), kinds, strict=False)]
+    return pa.RecordBatch.from_arrays(arrays + stamp, schema=schema)
+
+
+@lru_cache(maxsize=16)
+def _arrow_frame(types: tuple[tuple[str, str], ...], stamp: tuple[object, ...], rows: int) -> tuple[Any, Any, Any]:
+    """The schema, its types, and the model's own columns."""
+    import pyarrow as pa
+
+    schema = pa.schema([(name, {"long": "int64", "boolean": "bool"}.get(kind, kind)) for name, kind in types])
+    last = zip(stamp, schema.types[-len(stamp) :], strict=True)
+    return schema, schema.types, [pa.repeat(pa.scalar(value, kind), rows) for value, kind in last]
+
+
+def as_delimited(scorer: Scorer, parts: Iterable[Scored], delimiter: str = ",") -> Iterator[str]:
+    """The header, then each part's rows."""
+    for number, part in enumerate(parts):
+        types, table = _table(scorer, part)
+        if not number:
+            yield to_delimited(list(types), [], delimiter)
+        columns = [_numerals(values) if types[name] == "double" else _texts(values) for name, values in table.items()]
+        yield delimited_rows(zip(*columns, strict=True), delimiter)
+
+
+def _numerals(values: Any) -> list[str]:
+    """Ten times as fast as `repr`, and as exact."""
+    values = values if isinstance(values, list) else np.ascontiguousarray(values)
+    return orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].replace(b"null", b"").decode().split(",")
+
+
+def _texts(values: Any) -> list[object]:
+    safe = {cell: kept_as_text(cell) for cell in set(values)}
+    return [safe[cell] for cell in values]

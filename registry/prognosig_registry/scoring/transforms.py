@@ -48,4 +48,6 @@ def ranked(values: Floats, basis: Floats) -> Floats:
 
 
 def standardised(values: Floats, centre: Floats, spread: Floats) -> Floats:
-    return (values - centre) / spread
+    centred = values - centre
+    centred /= spread
+    return centred

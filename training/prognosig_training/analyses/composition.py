@@ -46,7 +46,11 @@ class Composition(Analysis):
         predictions = scorer.respond([matrix])["predictions"]
         if all(one["status"] == "refused" for one in predictions):
             raise InputError(f"Every cell was refused. The first: {predictions[0]['notes'][0]['message']}")
-        tumours = composition(predictions, columns[column] if column else ["all"] * len(predictions), card.labels)
+        tumours = composition(
+            [one.get("label") for one in predictions],
+            columns[column] if column else ["all"] * len(predictions),
+            card.labels,
+        )
 
         remarks = [f"Tumours are by '{column}'." if column else "All cells are taken as one tumour; --by divides them."]
         if not card.evidence.beats_chance:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prognosig_contracts.errors import InputError, counted
-from prognosig_contracts.files import Source, read_clinical, read_expression
+from prognosig_contracts.files import Source, read_expression
+from prognosig_contracts.files.clinical import ClinicalFile
 from prognosig_contracts.files.sources import path_of
 from prognosig_contracts.joining import clinical_rows, joined_columns
 from prognosig_contracts.recipe import CohortOptions, Recipe
@@ -48,10 +49,11 @@ def read_joined(
     conditions = [split_condition(condition)[0] for condition in recipe.where]
     used = [name for name in (*outcome, *others, *conditions, recipe.group) if name]
     check_rereadable(*recipe.expression, recipe.clinical, recipe.probes)
-    # Only its ids are needed yet: they tell which way round the expression is.
-    known = read_clinical(recipe.clinical).ids if recipe.clinical is not None else ()
+    clinical = None if recipe.clinical is None else ClinicalFile(recipe.clinical)
+    # Its ids tell which way round the expression is.
+    known = clinical.ids() if clinical else ()
     layers = [_read_layer(source, recipe, known, genes) for source in recipe.expression]
-    table = None if recipe.clinical is None else read_clinical(recipe.clinical, known_samples=layers[0].samples)
+    table = clinical.table(layers[0].samples) if clinical else None
     if outcome and table is None and not any(set(layer.annotations) - set(PATIENT_COLUMNS) for layer in layers):
         raise InputError(
             f"{layers[0].source} has no clinical data of its own. Give the outcome's table with --clinical."

@@ -76,6 +76,6 @@ def look_up(bundle: Bundle, head: RiskHead) -> list[tuple[str, float, list[float
     terms, stratum = np.zeros((len(scores), len(bundle.scoring.covariate_means))), bundle.scoring.stratum
     rows = []
     for code, level in enumerate(stratum.levels if stratum and head.strata else [""]):
-        free = EventFree(head)(scores, terms, np.full(len(scores), code))[:, :, 0]
+        free = EventFree(head)(scores, terms, np.full(len(scores), code))[:, 0].T
         rows += [(level, score, own) for score, own in zip(scores.tolist(), (1 - free).tolist(), strict=True)]
     return rows
