@@ -10,9 +10,9 @@ from starlette.responses import Response
 from starlette.routing import Match, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from prognosig_contracts.child import ChildError
 from prognosig_contracts.errors import PrognosigError
 from prognosig_serving.access import check_access, key_names
-from prognosig_serving.helper import HelperError
 from prognosig_serving.metrics import METRICS_ROUTE
 from prognosig_serving.page.assets import OPEN_PATHS
 from prognosig_serving.problems import HttpError, problem_response
@@ -75,7 +75,7 @@ class Application:
             return _refusal(visit, HttpError(400, "disconnected", "The body was cut short. Send it again."))
         except Exception as error:
             # Where it happened, but not the message, which may quote a patient's values.
-            where = error if isinstance(error, HelperError) else "".join(traceback.format_tb(error.__traceback__))
+            where = error if isinstance(error, ChildError) else "".join(traceback.format_tb(error.__traceback__))
             logger.error("%s in %s\n%s", type(error).__name__, visit.route, where)
             message = "Prognosig failed; its log says where. Please report it."
             return _refusal(visit, HttpError(500, "internal_error", message))

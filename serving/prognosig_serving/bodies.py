@@ -11,7 +11,7 @@ from prognosig_contracts.errors import TooLargeError
 from prognosig_contracts.files import MEDIA_TYPES, Upload
 from prognosig_serving.problems import HttpError
 
-JSON, FORM = "application/json", "multipart/form-data"
+JSON, FORM, ARROW = "application/json", "multipart/form-data", "application/vnd.apache.arrow.stream"
 _API_TYPES = (JSON, *sorted(MEDIA_TYPES))
 MAX_BODY_BYTES, BODY_SECONDS = 64 << 20, 120
 # Below this size, handing JSON to a thread would take longer than reading it.

@@ -2,13 +2,16 @@
 
 from collections import Counter, deque
 
+import numpy as np
+
 from prognosig_contracts.card import ModelCard
-from prognosig_contracts.predictions import Prediction
+from prognosig_registry.scoring.heads import Calls
+from prognosig_registry.scoring.scored import Scored
 from prognosig_serving.metrics import ANSWERS, DRIFT, REFUSED_SAMPLES
 
 WINDOW, FEWEST = 1000, 100
 _TENTHS = [f"{tenth * 10}-{tenth * 10 + 10}" for tenth in range(10)]
-_BAND_OF_PERCENTILE = [_TENTHS[min(percentile // 10, 9)] for percentile in range(101)]
+_BAND_OF_PERCENTILE = np.array([_TENTHS[min(percentile // 10, 9)] for percentile in range(101)], dtype=object)
 
 
 class Spread:
@@ -19,21 +22,17 @@ class Spread:
         self._bands: list[str] = []
         self._causes: list[str] = []
 
-    def add(self, predictions: list[Prediction]) -> int:
-        """Returns how many were refused."""
-        before = len(self._causes)
-        for one in predictions:
-            if one["status"] == "refused":
-                self._causes.append(one["notes"][0]["code"])
-            else:
-                self._bands.append(one["label"] if "label" in one else _BAND_OF_PERCENTILE[one["risk_percentile"]])
-        return len(self._causes) - before
+    def add(self, part: Scored) -> None:
+        answers, refusals = part.answers, part.ledger.refusals
+        bands = answers.labels if isinstance(answers, Calls) else _BAND_OF_PERCENTILE[answers.percentiles].tolist()
+        self._bands += [band for row, band in enumerate(bands) if row not in refusals] if refusals else bands
+        self._causes += [note["code"] for note in refusals.values()]
 
     def publish(self) -> None:
         for metric, values in ((ANSWERS, self._bands), (REFUSED_SAMPLES, self._causes)):
             for value, count in Counter(values).items():
                 metric.labels(*self._labels, value).inc(count)
-        self._recent.extend(self._bands)
+        self._recent.extend(self._bands[-WINDOW:])
         if self._bands and self._expected and len(self._recent) >= FEWEST:
             # The total variation distance.
             shares = {band: count / len(self._recent) for band, count in Counter(self._recent).items()}

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TypeVar
 
 from prognosig_contracts.files import Upload
+from prognosig_contracts.files.arrow_sizes import is_plain_arrow
 from prognosig_contracts.files.sources import is_text
 from prognosig_serving.bodies import FORM, INLINE_BYTES, JSON
 from prognosig_serving.helper import Helper
@@ -18,17 +19,19 @@ _MANY_MATRICES = 64
 # Samples times models: a small body can ask for many answers.
 FEW_ANSWERS, MANY_ANSWERS = 256, 4096
 # One thread each: the work holds the interpreter lock, so more would only slow each other and use more memory.
-_ordinary, _packed, _large = (ThreadPoolExecutor(1) for _ in range(3))
-_helpers = {_packed: Helper(), _large: Helper()}
+_ordinary, _large = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+# These two only wait for their helpers, which read the next body while the last is scored.
+_packed, _long = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+_helpers = {_packed: Helper(), _long: Helper()}
 Result = TypeVar("Result")
 
 
 async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object) -> Parsed:
     if _is_small(body):
         return parser(body, *arguments)
-    # Only text is no larger than it looks.
-    packed = not is_text(body) or body.media_type == FORM
-    lane = _large if len(body.content) > LARGE_BYTES else _packed if packed else _ordinary
+    # Only these are no larger than they look.
+    packed = not (is_text(body) or is_plain_arrow(body.content)) or body.media_type == FORM
+    lane = _long if len(body.content) > LARGE_BYTES else _packed if packed else _ordinary
     call = partial(_helpers[lane].call, parser) if lane in _helpers else parser
     return await asyncio.wrap_future(lane.submit(call, body, *arguments))
 

@@ -52,6 +52,9 @@ def serve(
         WORKERS_VARIABLE: str(workers),
         # Workers, not BLAS threads, are what uses the cores.
         "OPENBLAS_NUM_THREADS": "1",
+        # Otherwise glibc gives a request's arrays back to the system, and the next request faults them in again.
+        "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+        "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
     }
     command = [sys.executable, "-m", "bentoml", "serve", "prognosig_serving.service:Prognosig"]
     options = ["--host", host, "--port", str(port), "--timeout-graceful-shutdown", str(DRAIN_SECONDS)]

@@ -14,7 +14,10 @@ from prognosig_contracts.files.sources import open_source
 from prognosig_contracts.samples import MAX_SAMPLES, PredictRequest, ProfileRequest
 from prognosig_contracts.tables import Matrix
 from prognosig_registry.scoring.batches import from_samples, from_sources
+from prognosig_serving.uniform import read_uniform
 
+# Below this, working out the genes' shape costs more than it saves.
+_FEW_BYTES = 16 << 10
 _EXPECTED = 'The body must look like {"samples": [{"id": "p1", "expression": {"AURKA": 9.1}}]}.'
 
 
@@ -37,6 +40,8 @@ class Parsed(NamedTuple):
 
 
 def parse_json(upload: Upload, shape: type[PredictRequest]) -> Parsed:
+    if len(upload.content) > _FEW_BYTES and (read := read_uniform(upload.content)):
+        return Parsed(*read)
     try:
         request = shape.model_validate(orjson.loads(upload.content.removeprefix(BOM_UTF8)))
     except orjson.JSONDecodeError as error:
@@ -62,13 +67,14 @@ def parse_table(
         with open_source(upload) as opened:
             proteins = is_fasta(opened)
         needs = [one for one in needs if one.proteins == proteins]
-    batch = from_sources(
+    parts = from_sources(
         [upload, *others],
         clinical=clinical,
         genes=list(dict.fromkeys(gene for one in needs for gene in one.genes)),
         annotations=list(dict.fromkeys(name for one in needs for name in one.annotations)),
         genes_in="rows" if genes_in == "rows" else "columns" if genes_in else None,
     )
+    batch = list(parts)
     if sum(len(matrix.samples) for matrix in batch) > MAX_SAMPLES:
         raise TooLargeError(f"The body has over {MAX_SAMPLES:,} samples. Send it in parts, or use `prognosig predict`.")
     return Parsed(batch)

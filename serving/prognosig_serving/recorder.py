@@ -54,13 +54,14 @@ class Recorder:
             if visit.cause:
                 REFUSED_REQUESTS.labels(visit.cause).inc()
             models = []
-            for card, response in visit.answers:
-                name, version, predictions = card.name, card.version, response["predictions"]
+            for card, samples, refused, parts in visit.answers:
+                name, version = card.name, card.version
                 if (spread := self._spreads.get((name, version))) is None:
                     spread = self._spreads[name, version] = Spread(card)
                 self._changed.add(spread)
-                refused = spread.add(predictions)
-                models.append({"name": name, "version": version, "samples": len(predictions), "refused": refused})
+                for part in parts:
+                    spread.add(part)
+                models.append({"name": name, "version": version, "samples": samples, "refused": refused})
             line = {
                 "time": datetime.fromtimestamp(visit.time, UTC),
                 "key": visit.key,

@@ -1,6 +1,7 @@
 """What each route answers."""
 
 import asyncio
+from collections.abc import Callable
 
 import orjson
 from prometheus_client import CONTENT_TYPE_LATEST
@@ -12,15 +13,18 @@ from prognosig_contracts.errors import InputError, UnknownModelError
 from prognosig_contracts.files import Upload
 from prognosig_contracts.files.sources import FASTA_TYPES
 from prognosig_contracts.samples import MAX_PROFILE_MODELS, PredictRequest, ProfileRequest
+from prognosig_registry.scoring.scored import Scored
 from prognosig_registry.scoring.scorer import Scorer
+from prognosig_registry.scoring.tabular import as_arrow
 from prognosig_serving import lanes
-from prognosig_serving.bodies import JSON, read_body
+from prognosig_serving.bodies import ARROW, JSON, read_body
 from prognosig_serving.metrics import METRICS_ROUTE, exposition
 from prognosig_serving.openapi import openapi_document
 from prognosig_serving.page.routes import PageRoutes
 from prognosig_serving.parsing import Needs, Parsed, parse_json, parse_table
 from prognosig_serving.pool import ModelPool
 from prognosig_serving.together import Together
+from prognosig_serving.visits import answered
 
 
 def _json(content: bytes | str) -> Response:
@@ -46,11 +50,16 @@ class Routes:
         scorer = await self._pool.get(request.path_params["model"])
         body = await read_body(request)
         parsed = await lanes.parse(parse_json, body, PredictRequest) if body.media_type == JSON else None
+        if _wants_arrow(request):
+            [answer] = await _answers(request, body, parsed, [scorer], _arrow_stream)
+            return Response(answer, media_type=ARROW)
         if parsed and lanes.is_brief(body, parsed):
-            response = await self._together.respond(scorer, parsed.batch[0], _explain(request) or parsed.explain)
-            request.scope["visit"].answers = [(scorer.card, response)]
+            response, record = await self._together.respond(
+                scorer, parsed.batch[0], _explain(request) or parsed.explain
+            )
+            request.scope["visit"].answers = [record]
             return _json(orjson.dumps(response))
-        [answer] = await _answers(request, body, parsed, [scorer])
+        [answer] = await _answers(request, body, parsed, [scorer], _json_response)
         return _json(answer)
 
     async def profile(self, request: Request) -> Response:
@@ -66,7 +75,7 @@ class Routes:
             scorers = [one for one in scorers if one.card.reads_proteins == fasta] or scorers
         if not scorers:
             raise UnknownModelError("No model has a champion that loads. Train one, or name versions in 'models'.")
-        return _json(b'{"results":[%b]}' % b",".join(await _answers(request, body, parsed, scorers)))
+        return _json(b'{"results":[%b]}' % b",".join(await _answers(request, body, parsed, scorers, _json_response)))
 
     async def models(self, request: Request) -> Response:
         return _json((await self._pool.catalog()).summary().model_dump_json())
@@ -83,19 +92,47 @@ class Routes:
         return Response(content, media_type=CONTENT_TYPE_LATEST)
 
 
-async def _answers(request: Request, body: Upload, parsed: Parsed | None, scorers: list[Scorer]) -> list[bytes]:
-    """Each model's response as JSON. A table is read only now, because only the models' own genes are kept of it."""
+async def _answers(
+    request: Request,
+    body: Upload,
+    parsed: Parsed | None,
+    scorers: list[Scorer],
+    render: Callable[[Scorer, list[Scored]], bytes],
+) -> list[bytes]:
+    """Each model's response. A table is read only now, because only the models' own genes are kept of it."""
     explain = _explain(request)
     if parsed is None:
         needs = [Needs(one.genes, one.annotations, one.card.reads_proteins) for one in scorers]
-        parsed = await lanes.parse(parse_table, body, needs, request.query_params.get("genes_in"))
+        genes_in = request.query_params.get("genes_in") if request.scope["query_string"] else None
+        parsed = await lanes.parse(parse_table, body, needs, genes_in)
 
     def work() -> list[bytes]:
-        answers = [(one.card, one.respond(parsed.batch, explain=explain or parsed.explain)) for one in scorers]
-        request.scope["visit"].answers = answers
-        return [orjson.dumps(response) for _, response in answers]
+        scored = [(one, list(one.score(parsed.batch, explain=explain or parsed.explain))) for one in scorers]
+        request.scope["visit"].answers = [answered(one.card, parts) for one, parts in scored]
+        return [render(*one) for one in scored]
 
     return await lanes.score(work, body, parsed, len(scorers))
+
+
+def _json_response(scorer: Scorer, parts: list[Scored]) -> bytes:
+    return orjson.dumps(scorer.response(parts))
+
+
+def _arrow_stream(scorer: Scorer, parts: list[Scored]) -> bytes:
+    import pyarrow as pa
+
+    batches, sink = [as_arrow(scorer, part) for part in parts], pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, batches[0].schema) as stream:
+        for batch in batches:
+            stream.write_batch(batch)
+    return sink.getvalue().to_pybytes()
+
+
+def _wants_arrow(request: Request) -> bool:
+    """Only when it is the client's first choice."""
+    return any(
+        name == b"accept" and value.lower().startswith(ARROW.encode()) for name, value in request.scope["headers"]
+    )
 
 
 def _explain(request: Request) -> bool:

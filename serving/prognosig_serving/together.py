@@ -12,19 +12,20 @@ import numpy as np
 from prognosig_contracts.predictions import PredictResponse
 from prognosig_contracts.tables import Matrix
 from prognosig_registry.scoring.scorer import Scorer
+from prognosig_serving.visits import Answered
 
 
 @dataclass(slots=True)
 class _Group:
     matrices: list[Matrix] = field(default_factory=list)
-    responses: list[PredictResponse] = field(default_factory=list)
+    responses: list[tuple[PredictResponse, Answered]] = field(default_factory=list)
 
 
 class Together:
     def __init__(self) -> None:
         self._open: dict[object, _Group] = {}
 
-    async def respond(self, scorer: Scorer, matrix: Matrix, explain: bool) -> PredictResponse:
+    async def respond(self, scorer: Scorer, matrix: Matrix, explain: bool) -> tuple[PredictResponse, Answered]:
         key = scorer, explain, tuple(matrix.features), tuple(matrix.annotations)
         if (group := self._open.get(key)) is None:
             group = self._open[key] = _Group()
@@ -40,10 +41,10 @@ class Together:
             # After a fault each is scored alone, so that it falls only on the request that caused it.
             with suppress(Exception):
                 group.responses = _responses(scorer, group.matrices, explain)
-        return group.responses[place] if group.responses else scorer.respond([matrix], explain=explain)
+        return group.responses[place] if group.responses else _responses(scorer, [matrix], explain)[0]
 
 
-def _responses(scorer: Scorer, matrices: list[Matrix], explain: bool) -> list[PredictResponse]:
+def _responses(scorer: Scorer, matrices: list[Matrix], explain: bool) -> list[tuple[PredictResponse, Answered]]:
     first = matrices[0]
     joined = Matrix(
         [sample for one in matrices for sample in one.samples],
@@ -51,6 +52,12 @@ def _responses(scorer: Scorer, matrices: list[Matrix], explain: bool) -> list[Pr
         np.concatenate([one.values for one in matrices]),
         {name: [cell for one in matrices for cell in one.annotations[name]] for name in first.annotations},
     )
-    whole = scorer.respond([joined], explain=explain)
-    predictions = iter(whole["predictions"])
-    return [{"model": whole["model"], "predictions": [next(predictions) for _ in one.samples]} for one in matrices]
+    parts = list(scorer.score([joined], explain=explain))
+    predictions, responses, start = scorer.response(parts)["predictions"], list[tuple[PredictResponse, Answered]](), 0
+    any_refused = any(part.ledger.refusals for part in parts)
+    for matrix in matrices:
+        own = predictions[start : (start := start + len(matrix.samples))]
+        refused = sum(one["status"] == "refused" for one in own) if any_refused else 0
+        record = Answered(scorer.card, len(own), refused, () if responses else parts)
+        responses.append(({"model": scorer.stamp, "predictions": own}, record))
+    return responses

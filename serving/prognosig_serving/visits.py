@@ -2,12 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from prognosig_contracts.card import ModelCard
-from prognosig_contracts.predictions import PredictResponse
+from prognosig_registry.scoring.scored import Scored
 from prognosig_serving.problems import HttpError
 
 MAX_REQUESTS, MAX_HELD_BYTES = 512, 256 << 20
+
+
+class Answered(NamedTuple):
+    """What one model did for a request. Of requests that were scored together, the first holds all the `parts`."""
+
+    card: ModelCard
+    samples: int
+    refused: int
+    parts: Sequence[Scored]
+
+
+def answered(card: ModelCard, parts: Sequence[Scored]) -> Answered:
+    return Answered(card, sum(len(one.ids) for one in parts), sum(len(one.ledger.refusals) for one in parts), parts)
 
 
 @dataclass(slots=True)
@@ -23,7 +37,7 @@ class Visit:
     digest: str | None = None
     size: int = 0
     reserved: int = 0
-    answers: Sequence[tuple[ModelCard, PredictResponse]] = ()
+    answers: Sequence[Answered] = ()
 
 
 class Capacity:

@@ -138,7 +138,7 @@ def test_a_large_body_is_refused_with_or_without_a_length(client, monkeypatch):
 
 
 def test_a_fault_keeps_patient_values_out_of_the_log(client, monkeypatch, caplog):
-    monkeypatch.setattr(Scorer, "respond", lambda self, batch, explain: float(batch[0].samples[0]))
+    monkeypatch.setattr(Scorer, "score", lambda self, batch, explain: float(batch[0].samples[0]))
     response = client.post(PREDICT, json={"samples": SAMPLES})
     assert response.status_code == 500
     assert "ValueError" in caplog.text

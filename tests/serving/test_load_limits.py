@@ -15,11 +15,13 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
+from prognosig_contracts.child import ChildError
 from prognosig_contracts.errors import InputError, TooLargeError
-from prognosig_contracts.files import Upload
+from prognosig_contracts.files import Upload, formats
+from prognosig_contracts.files.typed import ArrowGrid
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_serving import app, bodies, helper, lanes, visits
-from prognosig_serving.helper import Helper, HelperError
+from prognosig_serving.helper import Helper
 from prognosig_serving.parsing import Needs, parse_table
 from prognosig_serving.pool import ModelPool
 from servers import application, client_of
@@ -135,28 +137,36 @@ def test_the_helper_is_replaced_when_it_takes_too_long_and_quotes_no_values(monk
     own = Helper()
     with pytest.raises(TooLargeError, match=r"0\.2 seconds"):
         own.call(time.sleep, 30)
-    with pytest.raises(HelperError, match="ValueError") as fault:
+    with pytest.raises(ChildError, match="ValueError") as fault:
         own.call(float, "patient-1")
     assert "patient-1" not in str(fault.value)
 
 
 @pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])
-def test_arrow_is_never_read_in_the_worker(pool, monkeypatch, writer):
-    """A few bytes of it can declare a dictionary of any length."""
+@pytest.mark.parametrize("kind", ["plain", "dictionary", "compressed", "views", "nulls"])
+def test_only_arrow_that_cannot_expand_is_read_in_the_worker(pool, monkeypatch, writer, kind):
+    """A few bytes can declare a dictionary of any length."""
     table = pa.Table.from_pandas(NEW.join(CLINICAL))
-    with writer(sink := io.BytesIO(), table.schema) as file:
+    site = table["site"].cast(pa.string_view()) if kind == "views" else table["site"]
+    table = table.drop_columns("site").append_column("site", site.dictionary_encode() if kind == "dictionary" else site)
+    empty = {f"empty{number}": pa.nulls(2) for number in range(5000 if kind == "nulls" else 0)}
+    table = pa.table(dict(zip(table.column_names, table.columns, strict=True)) | empty)
+    options = pa.ipc.IpcWriteOptions(compression="zstd" if kind == "compressed" else None)
+    with writer(sink := io.BytesIO(), table.schema, options=options) as file:
         file.write(table)
-    monkeypatch.delattr("prognosig_contracts.files.formats.ArrowGrid")
+    here = []
+    monkeypatch.setattr(formats, "ArrowGrid", lambda opened: here.append(opened) or ArrowGrid(opened))
     response = client_of(None, pool=pool).post(PREDICT, content=sink.getvalue(), headers={"Content-Type": "text/csv"})
     assert [one["status"] for one in response.json()["predictions"]] == ["ok", "ok"]
+    assert bool(here) == (kind == "plain")
 
 
 @pytest.mark.parametrize(("samples", "lane"), [(1, None), (2, lanes._ordinary), (3, lanes._large)])
 def test_a_small_body_that_asks_for_many_answers_leaves_the_event_loop(pool, monkeypatch, samples, lane):
     monkeypatch.setattr(lanes, "FEW_ANSWERS", 2)
     monkeypatch.setattr(lanes, "MANY_ANSWERS", 4)
-    threads, respond = set(), Scorer.respond
-    monkeypatch.setattr(Scorer, "respond", lambda *given, **how: threads.add(get_ident()) or respond(*given, **how))
+    threads, score = set(), Scorer.score
+    monkeypatch.setattr(Scorer, "score", lambda *given, **how: threads.add(get_ident()) or score(*given, **how))
     body = {"samples": [{"expression": {}}] * samples, "models": ["risk", "grade"]}
     assert asyncio.run(connect(pool).post("/v1/profile", json=body)).status_code == 200
     assert threads == {lane.submit(get_ident).result() if lane else get_ident()}

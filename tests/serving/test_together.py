@@ -40,13 +40,13 @@ def test_requests_scored_together_get_the_answers_they_get_alone(registered, mon
         changed(9, clinical={}),
         changed(10) | {"explain": True},
     ]
-    sizes, predict = [], Scorer.predict
+    sizes, score = [], Scorer.score
 
-    def counted(self, matrix, explain):
-        sizes.append(len(matrix.samples))
-        return predict(self, matrix, explain=explain)
+    def counted(self, batch, explain):
+        sizes.append(len(batch[0].samples))
+        return score(self, batch, explain=explain)
 
-    monkeypatch.setattr(Scorer, "predict", counted)
+    monkeypatch.setattr(Scorer, "score", counted)
     apart, together = answers(registered, model, bodies)
     assert together == apart
     assert max(sizes) >= 8
@@ -54,11 +54,11 @@ def test_requests_scored_together_get_the_answers_they_get_alone(registered, mon
 
 
 def test_a_fault_falls_on_its_own_request(registered, monkeypatch):
-    predict = Scorer.predict
+    score = Scorer.score
     monkeypatch.setattr(
         Scorer,
-        "predict",
-        lambda self, matrix, explain: 1 / 0 if NEW.index[1] in matrix.samples else predict(self, matrix),
+        "score",
+        lambda self, batch, explain: 1 / 0 if NEW.index[1] in batch[0].samples else score(self, batch),
     )
     apart, together = answers(registered, "risk", [{"samples": [one]} for one in PATIENTS[:3]])
     assert together == apart

@@ -19,6 +19,7 @@ from prognosig_serving.page.forms import parse_form
 from prognosig_serving.page.views import about, result, unit_of
 from prognosig_serving.parsing import Needs, parse_table
 from prognosig_serving.pool import ModelPool
+from prognosig_serving.visits import answered
 
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 # A table of cells is read for these columns too, so that one of them can tell the tumours apart.
@@ -45,9 +46,9 @@ class PageRoutes:
         parsed = await lanes.parse(parse_form, body, content_type, _needs(scorers), genes_in, _has_cells(scorers))
 
         def work() -> bytes:
-            responses = {one: one.respond(parsed.batch, explain=True) for one in scorers}
-            request.scope["visit"].answers = [(one.card, response) for one, response in responses.items()]
-            return orjson.dumps([result(one, parsed.batch, response) for one, response in responses.items()])
+            scored = {one: list(one.score(parsed.batch, explain=True)) for one in scorers}
+            request.scope["visit"].answers = [answered(one.card, parts) for one, parts in scored.items()]
+            return orjson.dumps([result(one, parsed.batch, parts) for one, parts in scored.items()])
 
         return _private(await lanes.score(work, body, parsed, len(scorers)))
 
@@ -57,7 +58,7 @@ class PageRoutes:
 
         def work() -> bytes:
             batches = {one: parse_table(example_file(one.bundle), _needs([one]), "columns").batch for one in scorers}
-            return orjson.dumps([result(one, own, one.respond(own, explain=True)) for one, own in batches.items()])
+            return orjson.dumps([result(one, own, list(one.score(own, explain=True))) for one, own in batches.items()])
 
         return _private(await asyncio.to_thread(work))
 

@@ -5,13 +5,13 @@ from typing import Any
 
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.glossary import metric_rows
-from prognosig_contracts.predictions import PredictResponse
 from prognosig_contracts.spreadsheet import to_delimited
 from prognosig_contracts.tables import Cells, Matrix
 from prognosig_contracts.verdict import metric_title, verdict
 from prognosig_registry.scoring.composition import composition_table, tumour_column
-from prognosig_registry.scoring.output import render
+from prognosig_registry.scoring.scored import Scored
 from prognosig_registry.scoring.scorer import Scorer
+from prognosig_registry.scoring.tabular import as_delimited
 from prognosig_serving.bodies import MAX_BODY_BYTES
 
 
@@ -40,24 +40,26 @@ def about(card: ModelCard) -> dict[str, Any]:
     }
 
 
-def result(scorer: Scorer, batch: Sequence[Matrix], response: PredictResponse) -> dict[str, Any]:
+def result(scorer: Scorer, batch: Sequence[Matrix], parts: Sequence[Scored]) -> dict[str, Any]:
     """All of it is of the version that answered, whatever has been promoted since."""
-    card = scorer.card
+    card, predictions = scorer.card, scorer.response(parts)["predictions"]
     return {
         "model": about(card),
-        "predictions": response["predictions"],
-        "csv": render(response, scorer.bundle.scoring.head, ".csv").decode(),
-        "composition": _composition(card, batch, response) if unit_of(card) == "cell" else None,
+        "predictions": predictions,
+        "csv": "".join(as_delimited(scorer, parts)),
+        "composition": _composition(card, batch, [one.get("label") for one in predictions])
+        if unit_of(card) == "cell"
+        else None,
     }
 
 
-def _composition(card: ModelCard, batch: Sequence[Matrix], response: PredictResponse) -> dict[str, Any]:
+def _composition(card: ModelCard, batch: Sequence[Matrix], calls: Cells) -> dict[str, Any]:
     columns: dict[str, Cells] = {
         name: [cell for matrix in batch for cell in matrix.annotations.get(name) or [None] * len(matrix.samples)]
         for name in dict.fromkeys(name for matrix in batch for name in matrix.annotations)
     }
-    predictions, by = response["predictions"], tumour_column(columns)
-    header, rows = composition_table(predictions, columns[by] if by else ["all"] * len(predictions), card.labels or [])
+    by = tumour_column(columns)
+    header, rows = composition_table(calls, columns[by] if by else ["all"] * len(calls), card.labels or [])
     # A tumour whose cells were all refused has no shares.
     rows = [[cell if cell == cell else None for cell in row] for row in rows]
     return {"by": by, "header": header, "rows": rows, "csv": to_delimited(header, rows)}
