@@ -15,12 +15,14 @@ from prognosig_contracts.recipe import Recipe, TimeUnit, make_recipe
 from prognosig_registry.bundle import Bundle
 from prognosig_registry.scoring.annotated import annotated
 from prognosig_registry.scoring.batches import from_sources
+from prognosig_registry.scoring.scored import Scored
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.scoring.tabular import as_frame
 from prognosig_registry.store import promotion, reports
 from prognosig_registry.store.cache import load_bundle
 from prognosig_registry.store.catalog import read_catalog
 from prognosig_registry.store.location import Store
+from prognosig_training.parallel import scheduled_on
 from prognosig_training.progress import Progress
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ class Model:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self.card: ModelCard = bundle.card
-        self._scorer = Scorer(bundle)
+        self.scorer = Scorer(bundle)
 
     def __repr__(self) -> str:
         card = self.card
@@ -53,12 +55,11 @@ class Model:
         explain: bool = False,
     ) -> "DataFrame":
         """One row a sample. A refused sample has status `refused`, no answer, and the reason in `notes`."""
-        response = self.respond(data, clinical=clinical, genes_in=genes_in, probes=probes, explain=explain)
-        return as_frame(response, self.bundle.scoring.head)
+        return as_frame(self.scorer, self.parts(data, clinical, genes_in, probes, explain))
 
     def annotate(self, cells: "AnnData", clinical: Source | None = None) -> "AnnData":
         """A copy of `cells` with the answers in `obs`, as `predict -o FILE.h5ad` writes it."""
-        return annotated(cells, self.respond(cells, clinical), self.bundle.scoring.head)
+        return annotated(cells, self.scorer, self.parts(cells, clinical, None, None, False))
 
     def respond(
         self,
@@ -70,16 +71,21 @@ class Model:
         explain: bool = False,
     ) -> PredictResponse:
         """The same answers as `predict`, as the dictionary that the HTTP service returns."""
-        scorer, sources = self._scorer, list(data) if isinstance(data, list | tuple) else [data]
-        batch = from_sources(
-            sources,
-            genes=scorer.genes,
-            annotations=scorer.annotations,
-            clinical=clinical,
-            genes_in=genes_in,
-            probes=probes,
-        )
-        return scorer.respond(batch, explain=explain)
+        return self.scorer.response(self.parts(data, clinical, genes_in, probes, explain))
+
+    def parts(
+        self,
+        data: Source | Sequence[Source],
+        clinical: Source | None,
+        genes_in: GenesIn,
+        probes: Source | None,
+        explain: bool,
+    ) -> Iterator[Scored]:
+        """For the command line, which writes each chunk's answers before it reads the next."""
+        scorer, sources = self.scorer, list(data) if isinstance(data, list | tuple) else [data]
+        options: dict[str, Any] = {"clinical": clinical, "genes_in": genes_in, "probes": probes}
+        batch = from_sources(sources, genes=scorer.genes, annotations=scorer.annotations, **options)
+        return scorer.score(batch, explain=explain)
 
 
 def load(model: str) -> Model:
@@ -111,26 +117,33 @@ def train(
     probes: Source | None = None,
     set: Mapping[str, Any] | None = None,
     seed: int = 0,
+    scheduler: str | None = None,
 ) -> Model:
     """Fits a signature, measures it by nested cross-validation and registers it. Bad input raises PrognosigError."""
-    [bundle] = run_recipes([make_recipe(locals())], Progress())
+    recipe = make_recipe({key: value for key, value in locals().items() if key != "scheduler"})
+    with scheduled_on(scheduler):
+        [bundle] = run_recipes([recipe], Progress())
     return Model(bundle)
 
 
-def train_recipe(path: str | Path, *, folder: str | Path | None = None) -> list[Model]:
+def train_recipe(path: str | Path, *, folder: str | Path | None = None, scheduler: str | None = None) -> list[Model]:
     """Runs a recipe file, whose paths start from `folder` if it is given, and returns the models that it made."""
     from prognosig.study import run_file
 
-    return [made for _, made in run_file(path, folder, None) if isinstance(made, Model)]
+    return [made for _, made in run_file(path, folder, None, scheduler) if isinstance(made, Model)]
 
 
 def run_study(
-    path: str | Path, *, folder: str | Path | None = None, output: str | Path | None = None
+    path: str | Path,
+    *,
+    folder: str | Path | None = None,
+    output: str | Path | None = None,
+    scheduler: str | None = None,
 ) -> dict[str, Any]:
     """Runs a recipe file. Under each step's name: a `Model`, an analysis's `Result` or a validation's `Evidence`."""
     from prognosig.study import run_file
 
-    return dict(run_file(path, folder, output))
+    return dict(run_file(path, folder, output, scheduler))
 
 
 def run_recipes(recipes: Sequence[Recipe], progress: Progress) -> Iterator[Bundle]:

@@ -15,6 +15,7 @@ from prognosig_contracts.steps import Step, read_steps
 from prognosig_registry.store.location import Store
 from prognosig_training.analyses import analysis_named
 from prognosig_training.methods import method_for
+from prognosig_training.parallel import scheduled_on
 from prognosig_training.progress import Progress
 
 _KINDS = {"model": str, "expression": Files, "reference": Files, "clinical": File, "probes": File}
@@ -27,9 +28,12 @@ class Planned:
     options: Any
 
 
-def run_file(path: str | Path, folder: str | Path | None, output: str | Path | None) -> list[tuple[str, Any]]:
+def run_file(
+    path: str | Path, folder: str | Path | None, output: str | Path | None, scheduler: str | None
+) -> list[tuple[str, Any]]:
     planned = plan(read_steps(Path(path), None if folder is None else Path(folder)))
-    return [(step.name, made) for step, made in run(planned, Progress(), None if output is None else Path(output))]
+    with scheduled_on(scheduler):
+        return [(step.name, made) for step, made in run(planned, Progress(), None if output is None else Path(output))]
 
 
 def plan(steps: Sequence[Step], overrides: Mapping[str, Any] | None = None) -> list[Planned]:

@@ -1,14 +1,15 @@
 """`prognosig train` and `prognosig adapt`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from prognosig.cli import options as shared
 from prognosig.cli.analyze import Output, as_json, describe_result
 from prognosig.cli.options import Clinical, GenesIn, Json, ModelName, Probes
 
-_NOT_TRAINING = ("recipe", "folder", "output", "json")
+_NOT_TRAINING = ("recipe", "folder", "output", "scheduler", "json")
 
 
 def train(
@@ -16,28 +17,22 @@ def train(
         str | None,
         Argument(
             metavar="METHOD",
-            help="auto, cox, coxnet, formula, multiomic-cox, svm-rfe, celltype, subtypes or secretome.",
+            help="auto, cox, coxnet, formula, multiomic-cox, scprognosis, svm-rfe, celltype, subtypes or secretome.",
         ),
     ] = None,
     name: Annotated[str | None, Option(help="The name to register the model under.")] = None,
-    expression: Annotated[list[Path] | None, Option(metavar="FILE", help="Repeat it for more layers.")] = None,
+    expression: shared.Expression = None,
     clinical: Clinical = None,
-    time: Annotated[str | None, Option(metavar="COL", help="Follow-up time.")] = None,
-    event: Annotated[str | None, Option(metavar="COL", help="Status: 1 or 0, Dead or Alive, and the like.")] = None,
-    time_unit: Annotated[
-        Literal["days", "months", "years"] | None, Option(help="Unless the column's name says it.")
-    ] = None,
-    event_values: Annotated[
-        str | None, Option(metavar="A,B", help="The statuses that are events; others are censored.")
-    ] = None,
-    competing: Annotated[
-        str | None, Option(metavar="COL", help="Status of an event that prevents this one, such as death.")
-    ] = None,
-    label: Annotated[str | None, Option(metavar="COL", help="Grade, stage, cell type or another class.")] = None,
-    levels: Annotated[str | None, Option(metavar="A+B,C", help="The classes to keep and merge, such as 1+2,3.")] = None,
-    endpoint: Annotated[str | None, Option(help="What answers call the outcome.")] = None,
+    time: shared.Time = None,
+    event: shared.Event = None,
+    time_unit: shared.TimeUnit = None,
+    event_values: shared.EventValues = None,
+    competing: shared.Competing = None,
+    label: shared.Label = None,
+    levels: shared.Levels = None,
+    endpoint: shared.Endpoint = None,
     covariates: Annotated[str | None, Option(metavar="COL,COL", help="Unpenalised; also log(COL), log1p(COL).")] = None,
-    group: Annotated[str | None, Option(metavar="COL", help="The patient column, if not evident; or none.")] = None,
+    group: shared.Group = None,
     genes: Annotated[
         str | None, Option(metavar="FILE", help="A gene list, expression file, built-in panel or model.")
     ] = None,
@@ -45,7 +40,7 @@ def train(
     reaches: Annotated[
         str | None, Option(metavar="MODEL", help="Only genes that this secretome model puts in blood or urine.")
     ] = None,
-    where: Annotated[list[str] | None, Option(metavar="COL=VALUE", help="Keep these samples; also COL!=VALUE.")] = None,
+    where: shared.Where = None,
     genes_in: GenesIn = None,
     probes: Probes = None,
     set: Annotated[
@@ -57,6 +52,9 @@ def train(
     ] = None,
     folder: Annotated[Path | None, Option(help="Where the recipe's paths start.")] = None,
     output: Output = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler, to run the folds on its workers.")
+    ] = None,
     json: Json = False,
 ) -> None:
     """Fit a signature, measure it by nested cross-validation, and register it."""
@@ -66,6 +64,7 @@ def train(
     from prognosig_contracts.errors import InputError
     from prognosig_contracts.recipe import make_recipe, split_settings
     from prognosig_contracts.steps import read_steps
+    from prognosig_training.parallel import scheduled_on
 
     if set:
         options["set"] = split_settings(set)
@@ -76,14 +75,15 @@ def train(
     else:
         planned = [study.Planned(name or "", "train", make_recipe(options))]
     printed = []
-    for step, result in study.run(planned, TerminalProgress(), output):
-        if json:
-            printed.append(_as_json(step.verb, result))
-        else:
-            show(_in_words(step.verb, result, output) + "\n" * (len(planned) > 1))
-        if step.verb == "train":
-            model = f"{result.card.name}@{result.card.version}"
-            say(f"To save its report: prognosig models report {model} -o report.html")
+    with scheduled_on(scheduler):
+        for step, result in study.run(planned, TerminalProgress(), output):
+            if json:
+                printed.append(_as_json(step.verb, result))
+            else:
+                show(_in_words(step.verb, result, output) + "\n" * (len(planned) > 1))
+            if step.verb == "train":
+                model = f"{result.card.name}@{result.card.version}"
+                say(f"To save its report: prognosig models report {model} -o report.html")
     if json:
         print(printed[0] if len(printed) == 1 else f"[{', '.join(printed)}]")
 

@@ -29,6 +29,10 @@ class Features:
         batches = None if self.batches is None else self.batches[rows]
         return replace(self, expression=self.expression[rows], clinical=self.clinical[rows], batches=batches)
 
+    def part(self, rows: Ints, genes: Ints) -> Self:
+        """`genes` are some of its own, in their order."""
+        return (self if len(rows) == len(self) else self[rows]).keeping(self.genes.searchsorted(genes))
+
     def keeping(self, columns: Ints) -> Self:
         values = self.expression
         if len(columns) == values.shape[1]:

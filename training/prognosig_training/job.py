@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sklearn.pipeline import Pipeline
 
@@ -91,10 +92,7 @@ def fit(
     _describe(cohort, recipe.name, progress)
     cohort = method.with_outcome(cohort, recipe, progress)
 
-    def check(fitted: Pipeline) -> None:
-        signature = signature_of(fitted)
-        signature.learner.check([*cohort.names(signature.genes), *cohort.terms])
-
+    check = partial(_check, cohort.raw.features, cohort.terms)
     pipeline = method.pipeline(cohort, recipe)
     evaluation = evaluate(pipeline, cohort, method, recipe.seed, progress, check)
     evidence = with_sites(evaluation.evidence, pipeline, cohort, method, progress)
@@ -124,6 +122,11 @@ def fit(
     )
     draft = with_test(with_roc(draft, evaluation, cohort, method, signatures), evaluation, test)
     return draft.bundle, {**draft.files, **(_report(draft, evaluation, cohort) if report else {})}
+
+
+def _check(genes: Sequence[str], terms: Sequence[str], fitted: Pipeline) -> None:
+    signature = signature_of(fitted)
+    signature.learner.check([*(genes[gene] for gene in signature.genes), *terms])
 
 
 def _report(draft: Draft, evaluation: Evaluation, cohort: Cohort) -> dict[str, bytes]:

@@ -13,12 +13,13 @@ from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cells.donors import allowing_for_donors
 from prognosig_training.cells.folds import donors_by_class
 from prognosig_training.cells.unknown import FEWEST_GENES, fit_novelty
-from prognosig_training.cohort import Cohort, Labels
+from prognosig_training.cohort import Cohort, Features, Labels
 from prognosig_training.draft import Draft, Finding
 from prognosig_training.evaluation.intervals import estimates, ratio
 from prognosig_training.evaluation.metrics import measure
-from prognosig_training.evaluation.nested import Evaluation, gathered, in_threads
+from prognosig_training.evaluation.nested import Evaluation, gathered
 from prognosig_training.learners.base import Learner
+from prognosig_training.parallel import in_parallel
 from prognosig_training.splits import Split, patient_folds
 
 _RANDOM_FOLDS = 5
@@ -33,8 +34,8 @@ def by_patient(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Lab
     evidence = allowing_for_donors(draft.bundle.card.evidence, evaluation.outputs, labels, len(evaluation.splits[0]))
     cells = replace(labels, patients=np.arange(len(labels.codes)))
     splits = patient_folds(cells, _RANDOM_FOLDS, [seed, 0])
-    jobs = [delayed(_held_out)(evaluation.fitted, cohort, cells, split) for split in splits]
-    output = gathered(in_threads(jobs, draft.progress, "Random folds"), splits)
+    jobs = [delayed(_held_out)(clone(evaluation.fitted), cohort.features, cells, split) for split in splits]
+    output = gathered(in_parallel(jobs, draft.progress, "Random folds"), splits)
     found = estimates([measure(cells, output, [test for _, test in splits])], cells.patients, len(splits))
     metrics = evidence.metrics | {f"{name}_random_folds": found[name] for name in _ACCURACIES}
     # A class from one donor is always missed by patient, which says nothing of what the model recognises.
@@ -51,9 +52,9 @@ def by_patient(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Lab
     return draft.with_card(evidence=evidence).with_evidence(metrics=metrics, caveats=caveats)
 
 
-def _held_out(pipeline: Pipeline, cohort: Cohort, labels: Labels, split: Split) -> Floats:
+def _held_out(pipeline: Pipeline, features: Features, labels: Labels, split: Split) -> Floats:
     train, test = split
-    return clone(pipeline).fit(cohort.features[train], labels[train]).predict(cohort.features[test])
+    return pipeline.fit(features[train], labels[train]).predict(features[test])
 
 
 def with_unknown(draft: Draft, evaluation: Evaluation, cohort: Cohort, labels: Labels, share: float) -> Draft:
@@ -86,14 +87,15 @@ def with_learners(
     """Each learner on the first repeat's folds. They share each fold's `steps`, which choose and scale the genes."""
     labels, splits, blocks = cohort.outcome, evaluation.splits[0], evaluation.trial.repeats[0].blocks
     assert isinstance(labels, Labels)
+    features = cohort.features
 
     def fold(train: Ints, test: Ints) -> list[Floats]:
         fitted = clone(steps)
-        known = fitted.fit_transform(cohort.features[train], labels[train])
-        held_out = fitted.transform(cohort.features[test])
+        known = fitted.fit_transform(features[train], labels[train])
+        held_out = fitted.transform(features[test])
         return [clone(one).fit(known, labels[train]).predict(held_out) for one in learners.values()]
 
-    folds = in_threads([delayed(fold)(*split) for split in splits], draft.progress, "Seven learners")
+    folds = in_parallel([delayed(fold)(*split) for split in splits], draft.progress, "Seven learners")
     results: dict[str, dict[str, Estimate]] = {}
     for name, outputs in zip(learners, zip(*folds, strict=True), strict=True):
         output = gathered(outputs, splits)

@@ -30,7 +30,7 @@ def held_out_risks(
     for (train, test), own in zip(splits, cutoffs, strict=True):
         groups[test] = own.searchsorted(scores[test])
         hazards = fit_hazards(scores[None, train], terms[train], outcome[train], horizons, cohort.strata)
-        risks[test] = 1 - EventFree(hazards)(scores[test], terms[test], outcome[test].stratum)[:, :, 0]
+        risks[test] = 1 - EventFree(hazards)(scores[test], terms[test], outcome[test].stratum)[:, 0].T
     return HeldOut(output, blocks, groups, dict(zip(horizons.tolist(), risks.T, strict=True)))
 
 

@@ -3,19 +3,17 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from sklearn.base import clone
 from sklearn.pipeline import Pipeline
-from threadpoolctl import threadpool_limits
 
 from prognosig_contracts.errors import counted
 from prognosig_contracts.evidence import Evidence
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_registry.scoring.heads import group_names
-from prognosig_training.cohort import Cohort, Labels, Survival
+from prognosig_training.cohort import Cohort, Features, Labels, Outcome, Survival
 from prognosig_training.evaluation.assess import assess
 from prognosig_training.evaluation.cross_fitting import held_out_labels, held_out_risks
 from prognosig_training.evaluation.held_out import Trial
@@ -23,6 +21,7 @@ from prognosig_training.evaluation.metrics import measure
 from prognosig_training.export.hazards import supported
 from prognosig_training.export.heads import cutoffs, jackknife_error
 from prognosig_training.methods import Method, SurvivalMethod
+from prognosig_training.parallel import in_parallel
 from prognosig_training.progress import Progress
 from prognosig_training.splits import Split, evenly_spaced, fold_count, patient_folds, rebalanced
 
@@ -62,13 +61,6 @@ class FoldFit:
     distances: Floats
 
 
-def in_threads(jobs: Sequence[Any], progress: Progress, description: str) -> list[Any]:
-    """The kernels release the GIL, so threads fill the cores without copying the matrix."""
-    with threadpool_limits(1):
-        results = Parallel(n_jobs=-1, prefer="threads", return_as="generator")(jobs)
-        return list(progress.track(results, len(jobs), description))
-
-
 def evaluate(
     pipeline: Pipeline, cohort: Cohort, method: Method, seed: int, progress: Progress, check: Callable[[Pipeline], None]
 ) -> Evaluation:
@@ -82,9 +74,10 @@ def evaluate(
     if tiny := len(outcome.patients) < 3 * folds:
         splits = [rebalanced(repeat, outcome, seed) for repeat in splits]
     pooled = tiny or not method.fits_score
-    jobs = [delayed(_fit_and_check)(pipeline, cohort, check)]
-    jobs += [delayed(fit_fold)(pipeline, cohort, method, split) for repeat in splits for split in repeat]
-    fitted, *fits = in_threads(jobs, progress, "Nested cross-validation")
+    data = pipeline, cohort.features, outcome
+    jobs = [delayed(_fit_and_check)(*data, check)]
+    jobs += [delayed(fit_fold)(*data, method, split) for repeat in splits for split in repeat]
+    fitted, *fits = in_parallel(jobs, progress, "Nested cross-validation")
 
     unit = "patient" if not cohort.cells else "donor" if cohort.patients_known else "cell"
     scheme = f"one {unit} left out" if folds == patients else f"{folds}-fold, {counted(len(splits), 'repeat')}"
@@ -107,18 +100,20 @@ def evaluate(
     return Evaluation(fitted, splits, trial, evidence, selection, error)
 
 
-def _fit_and_check(pipeline: Pipeline, cohort: Cohort, check: Callable[[Pipeline], None]) -> Pipeline:
-    fitted = clone(pipeline).fit(cohort.features, cohort.outcome)
+def _fit_and_check(
+    pipeline: Pipeline, features: Features, outcome: Outcome, check: Callable[[Pipeline], None]
+) -> Pipeline:
+    fitted = clone(pipeline).fit(features, outcome)
     check(fitted)
     return fitted
 
 
-def fit_fold(pipeline: Pipeline, cohort: Cohort, method: Method, split: Split) -> FoldFit:
+def fit_fold(pipeline: Pipeline, features: Features, outcome: Outcome, method: Method, split: Split) -> FoldFit:
     train, test = split
-    fitted = clone(pipeline).fit(cohort.features[train], cohort.outcome[train])
+    fitted = clone(pipeline).fit(features[train], outcome[train])
     if not isinstance(method, SurvivalMethod):
-        return FoldFit(fitted.predict(cohort.features[test]), _panel_of(fitted), np.zeros(0), np.zeros(0))
-    output = fitted.predict(cohort.features)
+        return FoldFit(fitted.predict(features[test]), _panel_of(fitted), np.zeros(0), np.zeros(0))
+    output = fitted.predict(features)
     known = output[train, 0]
     own = cutoffs(known, method)
     return FoldFit(output[test], _panel_of(fitted), own, (output[:, 0] - own[-1]) / max(known.std(), 1e-12))

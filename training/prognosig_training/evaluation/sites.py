@@ -9,8 +9,9 @@ from prognosig_contracts.evidence import Evidence
 from prognosig_training.cohort import Cohort
 from prognosig_training.evaluation.assess import by_level
 from prognosig_training.evaluation.held_out import HeldOut, Trial
-from prognosig_training.evaluation.nested import fit_fold, in_threads
+from prognosig_training.evaluation.nested import fit_fold
 from prognosig_training.methods import Method
+from prognosig_training.parallel import in_parallel
 from prognosig_training.progress import Progress
 
 _FEWEST_OF_A_KIND = 5
@@ -27,7 +28,8 @@ def with_sites(evidence: Evidence, pipeline: Pipeline, cohort: Cohort, method: M
         if np.count_nonzero(np.bincount(outcome.kinds[train]) >= _FEWEST_OF_A_KIND) < min(2, len(set(outcome.kinds))):
             raise InputError(f"Without {column}={site}, too few samples are left to train on. Leave out `--set sites`.")
         splits.append((train, test))
-    fits = in_threads([delayed(fit_fold)(pipeline, cohort, method, one) for one in splits], progress, "One site out")
+    jobs = [delayed(fit_fold)(pipeline, cohort.features, outcome, method, one) for one in splits]
+    fits = in_parallel(jobs, progress, "One site out")
     output, blocks = np.zeros((len(cells), fits[0].output.shape[1])), [test for _, test in splits]
     output[np.concatenate(blocks)] = np.vstack([fit.output for fit in fits])
     trial, primary = Trial([HeldOut(output, blocks)], outcome, cohort.context, len(splits)), method.primary_metric

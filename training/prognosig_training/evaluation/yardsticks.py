@@ -1,6 +1,7 @@
 """Is the model better than clinical data alone, than random genes, than the signatures already known?"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,15 @@ from prognosig_contracts.evidence import Estimate, Yardstick
 from prognosig_contracts.genes import find_features
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.assembly.expression import MAX_MISSING_VALUES
-from prognosig_training.cohort import Cohort, Features, Survival
+from prognosig_training.cohort import Cohort, Features, Outcome, Survival
 from prognosig_training.evaluation.held_out import blocks_among
 from prognosig_training.evaluation.intervals import Measured, mean_of
 from prognosig_training.evaluation.metrics import measure
-from prognosig_training.evaluation.nested import Evaluation, gathered, in_threads
+from prognosig_training.evaluation.nested import Evaluation, gathered
 from prognosig_training.evaluation.refitting import frozen_weights, refit
 from prognosig_training.evaluation.signatures import LEAST_COVERAGE, compared, grouped, high_against_low
 from prognosig_training.methods import Method, SurvivalMethod
+from prognosig_training.parallel import in_parallel
 from prognosig_training.progress import Progress
 from prognosig_training.splits import Split, evenly_spaced
 from prognosig_training.stats.moments import moments
@@ -95,7 +97,9 @@ class Yardsticks:
     def _weights(self, panel: Ints) -> dict[str, float]:
         if not isinstance(self._outcome, Survival) or self._cohort.terms:
             return {}
-        weights = frozen_weights(self._features(panel, self._cohort.features.clinical), self._outcome)
+        weights = frozen_weights(
+            self._source(panel, self._cohort.features.clinical).part(self._rows, panel), self._outcome
+        )
         return dict(zip(self._cohort.names(panel), weights.round(6).tolist(), strict=True))
 
     def random(self, seed: int) -> Yardstick:
@@ -160,21 +164,35 @@ class Yardsticks:
     ) -> list[list[Sequence[Floats]]]:
         """Repeats by panels by folds."""
         genes = np.unique(np.concatenate([panel for own in panels for panel in own]))
-        features = self._features(genes, clinical)
+        shared = self._method, self._source(genes, clinical), self._rows, genes, self._outcome
         jobs = [
-            delayed(refit)(
-                self._method, features, self._outcome, split, [genes.searchsorted(panel) for panel in own], alike=alike
-            )
+            delayed(_refit_part)(*shared, split, [genes.searchsorted(panel) for panel in own], alike=alike)
             for own, splits in zip(panels, repeats, strict=False)
             for split in splits
         ]
-        outputs, folds = in_threads(jobs, self._progress, description), len(repeats[0])
+        outputs, folds = in_parallel(jobs, self._progress, description), len(repeats[0])
         return [list(zip(*outputs[first : first + folds], strict=True)) for first in range(0, len(jobs), folds)]
 
-    def _features(self, genes: Ints, clinical: Floats) -> Features:
-        return Features(self._cohort.transformed[:, genes], genes, clinical, self._cohort.features.batches)[self._rows]
+    def _source(self, genes: Ints, clinical: Floats) -> Features:
+        """The method's own matrix if it has the genes, since a cluster holds that one already."""
+        own, every = replace(self._cohort.features, clinical=clinical), self._cohort.transformed
+        return own if np.isin(genes, own.genes).all() else replace(own, expression=every[:, genes], genes=genes)
 
     def _compared(self, measured: Sequence[Measured], note: str = "", **fields: Any) -> Yardstick:
         if len(self._rows) < len(self._cohort.features):
             note = f"{note} Fitted to {len(self._rows):,} of the samples, which favours the model.".strip()
         return compared(self._model, measured, self._outcome.patients, len(self._splits[0]), note=note, **fields)
+
+
+def _refit_part(
+    method: Method,
+    source: Features,
+    rows: Ints,
+    genes: Ints,
+    outcome: Outcome,
+    split: Split,
+    panels: Sequence[Ints],
+    *,
+    alike: bool,
+) -> list[Floats]:
+    return refit(method, source.part(rows, genes), outcome, split, panels, alike=alike)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import cycle
+from typing import Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -51,9 +52,16 @@ def draw_kaplan_meier(
     else:
         curves.set(ylim=(0, min(1.02, 1.3 * curves.get_ylim()[1])), ylabel=f"Cumulative incidence, {endpoint}")
     curves.set(xlim=xlim, xticks=ticks, xlabel="Years")
-    curves.legend(frameon=False, loc="lower left" if competing is None else "upper left")
+    curves.legend(frameon=False, loc=_free_corner(curves) if competing is None else "upper left")
     table.set(ylim=(len(groups) - 0.4, -0.6), yticks=range(len(groups)), yticklabels=list(groups), frame_on=False)
     table.set(xlim=xlim, xticks=[])
     table.set_title("Number at risk", loc="left", fontsize=10, y=1)
     table.tick_params(length=0)
     return curves
+
+
+def _free_corner(curves: Axes) -> Literal["lower left", "upper right"]:
+    """Curves that all fall early leave room above them, not below."""
+    heights = [np.asarray(line.get_ydata()) for line in curves.lines]
+    halfway = [own[_GRID // 2] if len(own) > _GRID // 2 else own[-1] for own in heights]
+    return "upper right" if halfway and min(halfway) < 0.25 and max(halfway) < 0.7 else "lower left"

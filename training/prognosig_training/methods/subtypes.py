@@ -82,7 +82,7 @@ class Subtypes(LabelMethod):
             )
         extras = read_extras(cohort, recipe, self.annotations, self.risk_model)
         classes = classes_of(cohort, self.biotypes)
-        layers = variable_layers(cohort, classes, np.arange(samples), self.candidates)
+        layers = variable_layers(cohort.features, classes, np.arange(samples), self.candidates)
         sizes = ", ".join(f"{len(layer.genes):,} of {len(classes[layer.name]):,} {layer.name}" for layer in layers)
         unused = len(cohort.features.genes) - sum(len(classes[layer.name]) for layer in layers)
         remark = f"Layers, by MAD: {sizes}." + f" {unused:,} features of other or unknown classes are left out." * bool(
@@ -104,7 +104,7 @@ class Subtypes(LabelMethod):
             endpoint=recipe.endpoint or "molecular subtype",
             data=cohort.data.model_copy(update={"remarks": [*cohort.data.remarks, remark]}),
         )
-        rediscovery = Rediscovery(labelled, classes, found, self, recipe.seed)
+        rediscovery = Rediscovery(cohort.features, cohort.outcome.patients, classes, found, self, recipe.seed)
         return Subtyped(**vars(labelled), rediscovery=rediscovery, scanned=scanned, final=final, extras=extras)
 
     def steps(self, cohort: Cohort, recipe: Recipe) -> list[BaseEstimator]:

@@ -9,7 +9,7 @@ from scipy.optimize import linear_sum_assignment
 from sklearn.linear_model import LogisticRegression
 
 from prognosig_contracts.tables import Ints
-from prognosig_training.cohort import Cohort, Features, Labels
+from prognosig_training.cohort import Features, Labels
 from prognosig_training.learners.base import LinearLearner
 from prognosig_training.subtyping.discovery import Discovery, discover
 from prognosig_training.subtyping.layers import variable_layers
@@ -26,21 +26,22 @@ _NEVER = -30.0
 class Rediscovery:
     """`whole` is what all the patients gave. A fold takes only the rank from it."""
 
-    cohort: Cohort
+    features: Features
+    patients: Ints
     classes: Mapping[str, Ints]
     whole: Discovery
     method: "Subtypes"
     seed: int
 
     def __sklearn_clone__(self) -> Self:
-        """It learns nothing, so the folds can share it rather than copy the cohort."""
+        """It learns nothing, so the folds can share it rather than copy the matrix."""
         return self
 
     def __call__(self, patients: Ints) -> Discovery:
-        rows = np.flatnonzero(np.isin(self.cohort.outcome.patients, patients))
+        rows = np.flatnonzero(np.isin(self.patients, patients))
         if len(rows) == len(self.whole.labels):
             return self.whole
-        layers = variable_layers(self.cohort, self.classes, rows, self.method.candidates)
+        layers = variable_layers(self.features, self.classes, rows, self.method.candidates)
         rank, starts = int(self.whole.labels.max()) + 1, range(self.method.fold_runs)
         runs = [[layer.factoriser.from_random(rank, [self.seed, rank, run]) for run in starts] for layer in layers]
         return discover(layers, runs, self.method)

@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist, squareform
 from scipy.stats import zscore
 
 from prognosig_contracts.tables import Floats, Ints
-from prognosig_training.evaluation.nested import in_threads
+from prognosig_training.parallel import in_parallel
 from prognosig_training.progress import Progress
 from prognosig_training.stats.fusion import affinity, fuse, spectral_clusters
 from prognosig_training.stats.nmf import (
@@ -88,7 +88,7 @@ def factorise(
         for run in range(len(done[0]), runs)
         for layer in layers
     ]
-    new = in_threads(jobs, progress, f"NMF at rank {rank}, {runs} runs") if jobs else []
+    new = in_parallel(jobs, progress, f"NMF at rank {rank}, {runs} runs") if jobs else []
     by_layer = [[*own, *new[at :: len(layers)]] for at, own in enumerate(done)]
     return Rank(rank, by_layer, [cophenetic(consensus(own)) for own in by_layer])
 

@@ -11,7 +11,7 @@ from prognosig_contracts.errors import InputError
 from prognosig_contracts.files import Source
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.assembly.classes import CLASSES, rna_classes
-from prognosig_training.cohort import Cohort
+from prognosig_training.cohort import Cohort, Features
 from prognosig_training.stats.moments import moments
 from prognosig_training.stats.nmf import Factoriser
 
@@ -42,11 +42,11 @@ def classes_of(cohort: Cohort, biotypes: Source | None) -> dict[str, Ints]:
     return {name: genes[member] for name, member in named.items()}
 
 
-def variable_layers(cohort: Cohort, classes: Mapping[str, Ints], rows: Ints, limit: int) -> list[Layer]:
+def variable_layers(features: Features, classes: Mapping[str, Ints], rows: Ints, limit: int) -> list[Layer]:
     """Of these samples alone. A class with too few variable features is left out."""
-    layers, expression = [], cohort.transformed[rows]
+    layers, expression = [], features.expression[rows]
     for name, genes in classes.items():
-        values = _filled(dense(expression[:, genes]))
+        values = _filled(dense(expression[:, features.genes.searchsorted(genes)]))
         spread = median_abs_deviation(values, axis=1)
         kept = np.sort(np.argsort(-spread, kind="stable")[: min(limit, np.count_nonzero(spread))])
         if len(kept) >= FEWEST_FEATURES:

@@ -10,8 +10,8 @@ from sklearn.metrics import silhouette_samples
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cohort import Cohort
 from prognosig_training.draft import Draft, Finding
-from prognosig_training.evaluation.nested import in_threads
 from prognosig_training.figures.subtypes import heat_map, rank_figure
+from prognosig_training.parallel import in_parallel
 from prognosig_training.stats.fusion import network_silhouettes
 from prognosig_training.stats.nmf import consensus
 from prognosig_training.stats.sigclust import rotation_test, sigclust
@@ -109,5 +109,5 @@ def _tests(
         rows = np.isin(labels, pair)
         name = " and ".join(names[code] for code in pair)
         jobs[name] = delayed(sigclust)(points[rows], labels[rows], simulations, [seed, *pair])
-    results = in_threads(list(jobs.values()), draft.progress, "SigClust")
+    results = in_parallel(list(jobs.values()), draft.progress, "SigClust")
     return [(name, one.index, one.expected, one.p_value) for name, one in zip(jobs, results, strict=True)]
