@@ -4,6 +4,7 @@ import atexit
 import gc
 import signal
 import sys
+from contextlib import AbstractContextManager, nullcontext
 
 import typer
 
@@ -33,6 +34,14 @@ app.add_typer(models.app, name="models")
 app.add_typer(data.app, name="data")
 
 
+def _writer_for(arguments: list[str]) -> AbstractContextManager[None]:
+    if len(arguments) < 2 or arguments[0] not in ("train", "analyze") or "--help" in arguments:
+        return nullcontext()
+    from prognosig_registry.store.writer import second_process
+
+    return second_process()
+
+
 def main() -> None:
     # A scheduler's SIGTERM then unwinds as Ctrl-C does, and a half-made registration is undone.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -40,7 +49,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        app(prog_name="prognosig")
+        with _writer_for(sys.argv[1:]):
+            app(prog_name="prognosig")
     except Exception as error:
         from prognosig.cli.terminal import say
         from prognosig_contracts.errors import PrognosigError

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, Self
 from urllib.parse import quote, unquote
 
@@ -92,15 +93,11 @@ class Store:
             yield
 
     def client(self) -> "MlflowClient":
-        disable_telemetry()
-        for name, value in _MLFLOW_DEFAULTS.items():
-            os.environ.setdefault(name, value)
-        from mlflow import MlflowClient
-
+        mlflow = import_mlflow()
         if self.database and not is_created(self.database):
             self._create(self.database)
         self.follow_move()
-        return MlflowClient(self.uri, self.uri)
+        return mlflow.MlflowClient(self.uri, self.uri)
 
     def follow_move(self) -> None:
         """MLflow records absolute paths. When the store's folder was moved or restored elsewhere, they are updated."""
@@ -133,6 +130,16 @@ class Store:
                 draft = Path(scratch) / database.name
                 SqlAlchemyStore(_sqlite_uri(draft), self.artifact_root).engine.dispose()
                 draft.replace(database)
+
+
+def import_mlflow() -> ModuleType:
+    """It reads these settings as it loads."""
+    disable_telemetry()
+    for name, value in _MLFLOW_DEFAULTS.items():
+        os.environ.setdefault(name, value)
+    import mlflow
+
+    return mlflow
 
 
 def is_created(database: Path) -> bool:

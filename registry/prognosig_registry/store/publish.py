@@ -13,6 +13,7 @@ from prognosig_registry.store.catalog import CHAMPION, DIGEST_TAG, read_catalog
 from prognosig_registry.store.location import Store
 from prognosig_registry.store.promotion import alias_for_new_version
 from prognosig_registry.store.runs import evidence_metrics, log_values, open_run, quietly, staged
+from prognosig_registry.store.writer import writes
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 _UNFINISHED_TAG = "prognosig.unfinished"
 
 
+@writes
 def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bundle:
     """Returns the bundle with its version and aliases."""
     card = bundle.card

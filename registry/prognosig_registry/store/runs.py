@@ -12,12 +12,14 @@ from typing import TYPE_CHECKING
 
 from prognosig_contracts.evidence import Evidence
 from prognosig_registry.store.location import EXPERIMENT, Store
+from prognosig_registry.store.writer import writes
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
     from mlflow.entities import RunInfo
 
 
+@writes
 def log_run(
     store: Store,
     name: str,
