@@ -20,6 +20,7 @@ DATA = Path(os.environ.get("PROGNOSIG_SHARED", ROOT.parent / "shared")) / "data"
 Result = TypeVar("Result")
 
 disable_telemetry()
+os.environ["MLFLOW_LOGGING_LEVEL"] = "ERROR"
 # A benchmark never touches the user's own store.
 _home = tempfile.TemporaryDirectory()
 SCRATCH = Path(_home.name)

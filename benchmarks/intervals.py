@@ -80,7 +80,7 @@ def truth(evaluation: Evaluation, cohort: Cohort, seed: int) -> dict[str, float]
         hazards = fit_hazards(evaluation.outputs[:, :, 0], no_terms[:PATIENTS], cohort.outcome, at)
         high = output[:, 0] > np.median(evaluation.fitted.predict(cohort.features))
         held_out = HeldOut(
-            output, [everyone], high * 1, {5: 1 - EventFree(hazards)(output[:, 0], no_terms, None)[:, 0, 0]}
+            output, [everyone], high * 1, {5: 1 - EventFree(hazards)(output[:, 0], no_terms, None)[0, 0]}
         )
     else:
         outcome = replace(cohort.outcome, codes=(clinical["kind"] == "b").to_numpy() * 1, patients=everyone)

@@ -8,10 +8,10 @@ import pandas as pd
 
 
 @bentoml.service(workers=1, logging={"access": {"enabled": False}})
-class PlainCox:
+class Plain:
     def __init__(self) -> None:
         self.model = mlflow.pyfunc.load_model(os.environ["PEER_MODEL"])
 
     @bentoml.api
-    def predict(self, dataframe_records: list[dict[str, float]]) -> dict[str, list[float]]:
+    def predict(self, dataframe_records: list[dict]) -> dict[str, list]:
         return {"predictions": self.model.predict(pd.DataFrame(dataframe_records)).tolist()}
