@@ -12,7 +12,7 @@ from scipy.special import softmax
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_training.cells.folds import tuning_folds
 from prognosig_training.cohort import Features, Labels
-from prognosig_training.learners.markers import PENALTIES, balanced_ridge, best_calibration
+from prognosig_training.learners.markers import PENALTIES, balanced_ridge, best_calibration, for_comparing
 from prognosig_training.stats.calibration import Calibration
 
 _TUNING_FOLDS = 3
@@ -23,12 +23,13 @@ def marker_panels(
 ) -> list[Floats]:
     """Each panel's probabilities for `held_out`. Panels that are `alike` share the first one's tuning."""
     results: list[Floats] = []
+    training, testing = for_comparing(known.expression), for_comparing(held_out.expression)
     for panel in panels:
-        x = known.expression.take(panel, axis=1)
+        x = training.take(panel, axis=1)
         if not (alike and results):
             best, calibration = _tuned(x, labels, equal_priors=equal_priors)
         [(weights, intercepts)] = balanced_ridge(x, labels, [PENALTIES[best]])
-        scores = held_out.expression.take(panel, axis=1) @ weights + intercepts
+        scores = (testing.take(panel, axis=1) @ weights + intercepts).astype(float)
         results.append(softmax(calibration.slope * scores + calibration.offsets, axis=1))
     return results
 

@@ -16,9 +16,17 @@ from prognosig_training.learners.base import LinearLearner
 from prognosig_training.learners.svm import Machines, Panel, PanelSvm
 from prognosig_training.stats.anova import class_sums
 from prognosig_training.stats.calibration import Calibration, calibrate
+from prognosig_training.stats.compiled import kernel
 
 # For each gene of the panel, so that they suit any panel size.
 PENALTIES = (0.03, 0.1, 0.3, 1, 3, 10)
+# With more, single precision's rounding of the cross-products could come near the smallest penalty.
+_MOST_CELLS_IN_SINGLE = 20_000
+
+
+def for_comparing(x: Floats) -> Floats:
+    """Fits that are only compared, and not kept, take half the time in single precision."""
+    return x.astype(np.float32) if len(x) <= _MOST_CELLS_IN_SINGLE else x
 
 
 def best_calibration(scores: Floats, labels: Labels, *, equal_priors: bool) -> tuple[int, Calibration]:
@@ -41,12 +49,12 @@ class MarkerRidge(LinearLearner):
         self.max_genes, self.equal_priors, self.inner_folds, self.seed = max_genes, equal_priors, inner_folds, seed
 
     def fit(self, features: Features, labels: Labels) -> Self:
-        x = features.expression
+        x, rough = features.expression, for_comparing(features.expression)
         scores = np.empty((len(PENALTIES), len(x), len(labels.names)))
         for train, test in tuning_folds(labels, self.inner_folds, self.seed):
             panel = self._markers(x, labels, train)
-            held_out = x[test].take(panel, axis=1)
-            fits = balanced_ridge(x[train].take(panel, axis=1), labels[train])
+            held_out = _take(rough, test, panel)
+            fits = balanced_ridge(_take(rough, train, panel), labels[train])
             scores[:, test] = [held_out @ weights + intercepts for weights, intercepts in fits]
         shares = _blend(scores, labels.codes)
         _, calibration = best_calibration(np.tensordot([shares], scores, 1), labels, equal_priors=self.equal_priors)
@@ -82,7 +90,7 @@ def balanced_ridge(
     x: Floats, labels: Labels, penalties: Sequence[float] = PENALTIES
 ) -> Iterator[tuple[Floats, Floats]]:
     """Weights and intercepts for each penalty, solved in whichever of cells and genes are fewer. Overwrites `x`."""
-    member = np.eye(len(labels.names))[labels.codes]
+    member = np.eye(len(labels.names), dtype=x.dtype)[labels.codes]
     # Every class weighs the same, or least squares would let the large ones hide the rare.
     weight = 1 / member.sum(axis=0)[labels.codes]
     weight /= weight.mean()
@@ -94,10 +102,24 @@ def balanced_ridge(
     diagonal = gram.diagonal().copy()
     for penalty in penalties:
         np.fill_diagonal(gram, diagonal + penalty * x.shape[1])
-        # NumPy's factorisation releases the GIL.
-        solved = cho_solve((np.linalg.cholesky(gram).T, False), pull, check_finite=False)
+        solved = cho_solve((_cholesky(gram).T, False), pull, check_finite=False)
         weights = x.T @ solved if wide else solved
         yield weights, shares - centre @ weights
+
+
+@kernel
+def _cholesky(gram: Floats) -> Floats:
+    """SciPy's holds the GIL, and NumPy's works in double precision whatever it is given."""
+    return np.linalg.cholesky(gram)  # type: ignore[return-value]
+
+
+@kernel
+def _take(x: Floats, rows: Ints, columns: Ints) -> Floats:
+    part = np.empty((len(rows), len(columns)), x.dtype)
+    for i, row in enumerate(rows):
+        for j, column in enumerate(columns):
+            part[i, j] = x[row, column]
+    return part
 
 
 class MarkerSvm(PanelSvm):

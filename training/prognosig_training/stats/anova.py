@@ -62,9 +62,15 @@ def class_sums(values: DenseOrSparse, codes: Ints, rows: Ints | None = None) -> 
 
 @kernel
 def _add_dense(values: Floats, codes: Ints, rows: Ints, counts: Floats, sums: Floats, squares: Floats) -> None:
-    genes = np.arange(values.shape[1])
+    # Without a branch or a look-up, this loop vectorises.
     for row in rows:
-        _add(values[row], genes, counts[codes[row]], sums[codes[row]], squares)
+        own, count, total = values[row], counts[codes[row]], sums[codes[row]]
+        for gene in range(len(own)):
+            missing = np.isnan(own[gene])
+            value = 0.0 if missing else float(own[gene])
+            count[gene] -= missing
+            total[gene] += value
+            squares[gene] += value * value
 
 
 @kernel
