@@ -17,6 +17,7 @@ from prognosig_training.assembly.gene_list import listed_genes
 from prognosig_training.gene_sets import panels
 from prognosig_training.methods import method_for
 from prognosig_training.progress import Progress
+from prognosig_training.stats.selection import count_trends, trends
 from simulation import DRIVERS, GENES, cohort_of, fitted, grade_model, patients, recipe_for, register
 
 EVERYWHERE, SPECIFIC, GRADED, LOWERED = GENES[:6], GENES[6:12], GENES[12:18], GENES[18:24]
@@ -190,3 +191,15 @@ def test_genes_may_be_a_models_cluster(store):
 def test_a_condition_on_genes_needs_a_table(genes):
     with pytest.raises(prognosig.PrognosigError, match="is not a table"):
         listed_genes(GeneOptions(genes=genes, genes_where="keep=1"), None)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_counting_trends_in_many_orders_equals_testing_each(seed):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(45, 400)).round(1)
+    values[:, :50][random.random((45, 50)) < 0.2] = np.nan
+    values[:, -1] = 3.3
+    orders = np.array([random.permutation(np.arange(45) % 3) for _ in range(4)])
+    expected = [trends(values, levels).passing(0.1).sum() for levels in orders]
+    assert count_trends(values, orders, 0.1) == expected
+    assert min(expected) > 0

@@ -50,7 +50,7 @@ class Coexpression(CohortAnalysis):
         others = np.flatnonzero(~np.isin(matrix.features, signature.features))
         if not len(others):
             raise InputError("--genes holds only the signature's genes. Leave it out, or use `analyze correlation`.")
-        r, p_values = pearson(dense(matrix.values[:, others]), dense(signature.values))
+        r, p_values = (one[others] for one in pearson(dense(matrix.values), dense(signature.values)))
         passing = (np.abs(r) > self.correlation) & (p_values < self.p_value)
         best = np.arange(len(r)), (np.abs(r) + passing).argmax(axis=1)
         columns = {

@@ -15,7 +15,7 @@ from prognosig_training.assembly.tissues import column_of, graded_cases
 from prognosig_training.figures.genes import boxes_by_level
 from prognosig_training.progress import Progress
 from prognosig_training.result import Result
-from prognosig_training.stats.selection import FDR, TREND_P, trends
+from prognosig_training.stats.selection import FDR, TREND_P, count_trends, trends
 
 _SHUFFLES = 20
 _SHOWN = 4
@@ -46,7 +46,7 @@ class Monotone(CohortAnalysis):
         chosen = genes[genes["selected"]]
         # The tests are not corrected for their number, so the count means little without what chance would give.
         random = np.random.default_rng(0)
-        shuffled = [trends(values, random.permutation(levels)).passing(self.p_value).sum() for _ in range(_SHUFFLES)]
+        shuffled = count_trends(values, np.array([random.permutation(levels) for _ in range(_SHUFFLES)]), self.p_value)
         summary = {
             "patients": len(levels),
             "genes": len(genes),

@@ -10,7 +10,7 @@ from prognosig_contracts.alignment import dense
 from prognosig_contracts.barcodes import is_normal
 from prognosig_contracts.clinical import is_recorded, read_categories
 from prognosig_contracts.errors import InputError, some
-from prognosig_contracts.tables import Flags, Floats, Ints
+from prognosig_contracts.tables import DenseOrSparse, Flags, Floats, Ints
 from prognosig_training.assembly.labels import Classes
 from prognosig_training.assembly.roster import Roster, keep_one_tumour_each, matching, split_condition
 from prognosig_training.assembly.samples import Samples
@@ -113,13 +113,13 @@ def _design(samples: Samples, control: Flags, kinds: Ints, names: Sequence[str] 
     keys, rows = np.unique([samples.patients(), control, kinds], axis=1, return_inverse=True)
     if repeated := len(control) - keys.shape[1]:
         samples.roster.remarks.append(f"{repeated:,} samples were averaged with another of the same patient.")
-    tissues = Tissues(_averaged(dense(matrix.values), rows.ravel()), keys[0], keys[1].astype(bool), keys[2])
+    tissues = Tissues(_averaged(matrix.values, rows.ravel()), keys[0], keys[1].astype(bool), keys[2])
     return Design(tissues, matrix.features, names, target)
 
 
-def _averaged(values: Floats, rows: Ints) -> Floats:
+def _averaged(values: DenseOrSparse, rows: Ints) -> Floats:
     if rows.max() + 1 == len(rows):
-        return values[np.argsort(rows)]
+        return dense(values[np.argsort(rows)])
     import pandas as pd
 
-    return pd.DataFrame(values).groupby(rows).mean().to_numpy()
+    return pd.DataFrame(dense(values)).groupby(rows).mean().to_numpy()

@@ -34,7 +34,7 @@ def measured_members(sets: Mapping[str, Sequence[str]], measured: set[str], min_
     """Each set's genes among the `measured` approved names, if it has `min_size` of them."""
     spelled = list(dict.fromkeys(chain.from_iterable(sets.values())))
     symbol = dict(zip(spelled, name_features(spelled).names, strict=True))
-    members = {name: measured.intersection(symbol[gene] for gene in held) for name, held in sets.items()}
+    members = {name: measured.intersection(map(symbol.__getitem__, held)) for name, held in sets.items()}
     return {name: held for name, held in members.items() if len(held) >= min_size}
 
 

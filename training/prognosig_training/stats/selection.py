@@ -7,8 +7,9 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from prognosig_contracts.tables import Flags, Floats, Ints
+from prognosig_training.stats.correlation import pearson
 from prognosig_training.stats.moments import moments
-from prognosig_training.stats.ranks import rank_sum, signed_rank, spearman
+from prognosig_training.stats.ranks import midranks, rank_sum, signed_rank, spearman
 
 Direction: TypeAlias = Literal["both", "raised", "lowered"]
 FDR, FOLD_CHANGE, TREND_P, MAX_OTHERS = 0.05, 2.0, 0.05, 2
@@ -84,6 +85,18 @@ def trends(values: Floats, levels: Ints) -> Trends:
     pairs = moments(groups[-1]).measured * moments(groups[0]).measured
     means = np.array([_means(group) for group in groups])
     return Trends(means, *spearman(values, levels), np.sign(higher - pairs / 2), ends_p)
+
+
+def count_trends(values: Floats, orders: Ints, p_value: float) -> list[int]:
+    """How many genes pass for each row of `orders`, a row being the samples' levels."""
+    # A gene with no gaps has the same ranks in every order, so one product rules out most of them.
+    ranks, measured, _ = midranks(np.ascontiguousarray(values.T))
+    _, p_values = pearson(ranks.T, midranks(orders.astype(float))[0].T)
+    possible = (p_values < p_value * (1 + 1e-6)).T | (measured < len(values))
+    return [
+        int(trends(values.compress(genes, axis=1), levels).passing(p_value).sum()) if genes.any() else 0
+        for genes, levels in zip(possible, orders, strict=True)
+    ]
 
 
 def changes_by_kind(tissues: Tissues) -> dict[int, Changes]:
