@@ -12,11 +12,11 @@ from prognosig_contracts.telemetry import disable_telemetry
 from prognosig_registry.archive import SUFFIX
 from prognosig_registry.store.catalog import Catalog
 from prognosig_registry.store.location import Store
+from prognosig_serving import WORKERS_VARIABLE
 from prognosig_serving.access import KEYS_VARIABLE, configured_keys
 from prognosig_serving.audit import AUDIT_VARIABLE, audit_folder
 from prognosig_serving.sources import MODELS_VARIABLE, Exports, ModelSource, configured_source
 
-WORKERS_VARIABLE = "PROGNOSIG_WORKERS"
 DRAIN_SECONDS = 25
 
 

@@ -16,7 +16,7 @@ from prognosig_contracts.predictions import PredictResponse, ProfileResponse
 from prognosig_contracts.samples import PredictRequest, ProfileRequest
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.scoring.synthetic import synthetic_samples
-from prognosig_serving.bodies import JSON
+from prognosig_serving.bodies import ARROW, JSON
 from prognosig_serving.problems import PROBLEM_TYPE
 
 _TYPES = (PredictRequest, ProfileRequest, PredictResponse, ProfileResponse, ModelCard, ModelList, Problem)
@@ -40,6 +40,8 @@ def _operation(
     summary: str, answer: type | None, *parameters: object, body: type | None = None, example: object = None
 ) -> dict[str, Any]:
     success: dict[str, Any] = {"description": summary} | ({"content": _content(JSON, answer)} if answer else {})
+    if answer is PredictResponse:
+        success["content"][ARROW] = {}
     failure = {"description": "The cause and the remedy.", "content": _content(PROBLEM_TYPE, Problem)}
     operation = {"summary": summary, "parameters": parameters, "responses": {"200": success, "default": failure}}
     if body:
