@@ -1,7 +1,9 @@
 """The Cox kernels beside R's survival package and scikit-survival. Needs Rscript."""
 
 import subprocess
+import sys
 from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +13,15 @@ from threadpoolctl import threadpool_limits
 
 from common import SCRATCH, median_seconds, print_table, simulated_cohort
 from prognosig_contracts.tables import Floats
+from prognosig_training.cohort import Features, Survival
+from prognosig_training.learners.coxnet import Coxnet
 from prognosig_training.stats.concordance import c_index
 from prognosig_training.stats.cox import fit_cox, screen_genes
 from prognosig_training.stats.elastic_net import CoxPath
 from prognosig_training.stats.likelihood import log_likelihood, new_terms, risk_sets
 
 Row = list[str]
+NEW_PATIENTS = 2000
 
 
 def row(work: str, size: str, peer: str, theirs: float, ours: float) -> Row:
@@ -89,10 +94,28 @@ def beside_scikit_survival(patients: int, genes: int) -> Row:
     )
 
 
+def tuned_beside_scikit_survival(patients: int, genes: int) -> Row:
+    """Five inner folds choose the penalty on both sides. New patients judge the two fits."""
+    x, time, event = simulated_cohort(patients + NEW_PATIENTS, genes)
+    x, known, new = (x - x.mean(axis=0)) / x.std(axis=0), slice(patients), slice(patients, None)
+    sys.path.append(str(Path(__file__).parent / "peers"))
+    peer, follow_up = import_module("elastic_net").tuned, Surv.from_arrays(event[known], time[known])
+    features = Features(x[known], np.arange(genes), np.zeros((patients, 0)))
+    outcome = Survival(time[known], event[known], np.arange(patients))
+    their_seconds, weights = median_seconds(lambda: peer(x[known], follow_up), 3)
+    seconds, fit = median_seconds(lambda: Coxnet().fit(features, outcome), 3)
+    scores = x[new] @ weights, x[new][:, fit.panel_] @ fit.weights_[:, 0]
+    theirs, ours = (c_index(one, time[new], event[new]) for one in scores)
+    assert ours > theirs - 0.005
+    work = f"Tuned elastic net, {genes:,} genes, one core (C {theirs:.3f}, {ours:.3f})"
+    return row(work, f"{patients:,}", "scikit-survival", their_seconds, seconds)
+
+
 def rows() -> Iterator[Row]:
     for patients, genes in ((400, 20_000), (4000, 5000)):
         yield from beside_r(patients, genes)
         yield beside_scikit_survival(patients, 5000)
+        yield tuned_beside_scikit_survival(patients, 5000)
 
 
 if __name__ == "__main__":

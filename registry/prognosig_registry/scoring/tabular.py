@@ -57,8 +57,8 @@ def as_frame(scorer: Scorer, parts: Iterable[Scored]) -> "DataFrame":
     import pandas as pd
 
     tables = [_table(scorer, part) for part in parts]
-    types, columns = tables[0][0], {}
-    for name, kind in types.items():
+    columns: dict[str, Any] = {}
+    for name, kind in tables[0][0].items():
         own = [table[name] for _, table in tables]
         if kind == "double":
             columns[name] = np.concatenate([np.asarray(values, dtype=float) for values in own])

@@ -31,7 +31,9 @@ def newton_lanes(
     moving = np.ones(lanes, np.bool_)
     for _ in range(_MAX_STEPS):
         expected, information = _derivatives(block, risk, sets, beta)
-        for j in np.flatnonzero(moving):
+        for j in range(lanes):
+            if not moving[j]:
+                continue
             gradient = observed[j] - expected[j]
             step = gradient / information[j]
             informative = information[j] > _LEAST_INFORMATION * widest[j] ** 2 * len(sets.tie_share)
