@@ -1,6 +1,7 @@
 """Runs a job of Prognosig's and its peer in `peers/`, compares their answers, and prints a row for each size."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -57,6 +58,8 @@ class Ours:
 
     def seconds(self, work: Callable[[], Any]) -> tuple[float, Any]:
         self.forget()
+        # Otherwise a job may pay for sweeping up after the benchmark's earlier ones.
+        gc.collect()
         start = time.perf_counter()
         answer = work()
         return time.perf_counter() - start, answer

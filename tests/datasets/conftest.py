@@ -1,3 +1,5 @@
+import io
+import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -46,3 +48,19 @@ def get(server, cache):
 def tsv():
     """Tab-separated bytes from lines whose cells are separated by `|`."""
     return lambda *lines: "".join(line.replace("|", "\t") + "\n" for line in lines).encode()
+
+
+@pytest.fixture
+def pack():
+    def pack(members, *links):
+        packed = io.BytesIO()
+        with tarfile.open(fileobj=packed, mode="w:gz") as tar:
+            for link in links:
+                tar.addfile(link)
+            for name, content in members.items():
+                member = tarfile.TarInfo(name)
+                member.size = len(content)
+                tar.addfile(member, io.BytesIO(content))
+        return packed.getvalue()
+
+    return pack

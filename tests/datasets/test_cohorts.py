@@ -1,5 +1,4 @@
 import gzip
-import io
 import shlex
 import tarfile
 
@@ -73,18 +72,6 @@ def study(tsv):
     }
 
 
-def pack(members, *links):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as tar:
-        for link in links:
-            tar.addfile(link)
-        for name, content in members.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(content)
-            tar.addfile(member, io.BytesIO(content))
-    return packed.getvalue()
-
-
 def clinical_of(prepared):
     return pd.read_csv(prepared.files["clinical"], dtype=str, keep_default_na=False).to_dict("list")
 
@@ -114,7 +101,7 @@ def test_tcga(get):
     assert "Left out: 1 clinical records" in prepared.files["source"].read_text()
 
 
-def test_metabric(get, server, study):
+def test_metabric(pack, get, server, study):
     server.files[ARCHIVE] = pack(study)
     prepared = get("metabric")
     expression = pd.read_parquet(prepared.files["expression"]).set_index("sample")
@@ -139,7 +126,7 @@ def test_metabric(get, server, study):
 
 @pytest.mark.usefixtures("xena")
 @pytest.mark.parametrize("name", ["tcga-blca", "metabric"])
-def test_the_example_names_files_and_columns_that_training_can_read(get, server, study, name):
+def test_the_example_names_files_and_columns_that_training_can_read(pack, get, server, study, name):
     server.files[ARCHIVE] = pack(study)
     words = shlex.split(get(name).example)
     assert words[:3] == ["prognosig", "train", "coxnet"]
@@ -172,20 +159,20 @@ def test_unusable_xena_files_are_refused(get, server, cache, path, damage, messa
     [lambda body: body[:200], lambda body: body[:-8] + bytes(4) + body[-4:], lambda _: b"<html></html>"],
     ids=["truncated", "wrong CRC", "web page"],
 )
-def test_a_damaged_archive_is_refused(get, server, cache, study, damage):
+def test_a_damaged_archive_is_refused(pack, get, server, cache, study, damage):
     server.files[ARCHIVE] = damage(pack(study))
     with pytest.raises(InputError, match="damaged"):
         get("metabric")
     assert not is_cached("metabric", cache)
 
 
-def test_an_unknown_status_is_never_taken_as_censored(get, server, study):
+def test_an_unknown_status_is_never_taken_as_censored(pack, get, server, study):
     server.files[ARCHIVE] = pack(study | {PATIENTS: study[PATIENTS].replace(b"1:Recurred", b"Perhaps")})
     with pytest.raises(InputError, match="RFS_STATUS has the unknown values Perhaps"):
         get("metabric")
 
 
-def test_an_archive_cannot_choose_where_it_is_written(get, server, study, tmp_path):
+def test_an_archive_cannot_choose_where_it_is_written(pack, get, server, study, tmp_path):
     server.files[ARCHIVE] = pack({"../../../escaped": b"x", str(tmp_path / "escaped"): b"x", **study})
     assert sorted(path.name for path in get("metabric").folder.iterdir()) == [
         "SOURCE.md",
@@ -195,7 +182,7 @@ def test_an_archive_cannot_choose_where_it_is_written(get, server, study, tmp_pa
     assert not list(tmp_path.rglob("escaped"))
 
 
-def test_a_link_does_not_stand_in_for_a_file(get, server, study, tmp_path):
+def test_a_link_does_not_stand_in_for_a_file(pack, get, server, study, tmp_path):
     (tmp_path / "local.txt").write_bytes(study.pop(PATIENTS))
     link = tarfile.TarInfo(PATIENTS)
     link.type, link.linkname = tarfile.SYMTYPE, str(tmp_path / "local.txt")
