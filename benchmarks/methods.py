@@ -159,6 +159,14 @@ CASES = [
     Case("secretome", "scikit-learn", "elimination.secretome", proteins, partial(in_folds, "AUC")),
     Case("auto", "scikit-survival's Coxnet", "elastic_net.coxnet", tumours(repeats=1), on_new_patients),
     Case("evidence", "scikit-survival", "elastic_net.with_random_panels", metabric, same_evidence, scales=[1]),
+    Case(
+        "evidence",
+        "scikit-survival, lifelines",
+        "elastic_net.with_panels_in_lifelines",
+        metabric,
+        same_evidence,
+        scales=[1],
+    ),
 ]
 
 if __name__ == "__main__":

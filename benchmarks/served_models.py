@@ -53,8 +53,8 @@ def cox() -> Served:
     )
 
 
-def _in_scikit_learn(model: prognosig.Model) -> LogisticRegression:
-    """With the linear model's own weights, on the scale of its transform."""
+def _in_scikit_learn(model: prognosig.Model) -> tuple[LogisticRegression, list[str]]:
+    """With the linear model's own weights, on the scale of its transform; and its genes in their order."""
     profile, size = model.bundle.scoring.profile, len(model.card.genes)
     weights = np.array(profile.sensitivity).T / profile.spread[:size]
     intercepts = np.log(model.scorer.learner(np.zeros((1, size)))[0]) - weights @ profile.centre[:size]
@@ -62,7 +62,7 @@ def _in_scikit_learn(model: prognosig.Model) -> LogisticRegression:
     # Of two classes, scikit-learn scores only the second.
     twin.coef_, twin.intercept_ = (np.diff(one, axis=0) if len(one) == 2 else one for one in (weights, intercepts))
     twin.classes_ = np.array(model.card.labels)
-    return twin
+    return twin, profile.genes[:size]
 
 
 def grade() -> Served:
@@ -70,7 +70,7 @@ def grade() -> Served:
     levels = pd.DataFrame({"grade": pd.qcut(expression.iloc[:, :20].sum(axis=1), 3, labels=False) + 1})
     options = {"label": "grade", "set": QUICK | {"max_genes": 30}}
     model = prognosig.train("svm-rfe", name="grade", expression=expression, clinical=levels, **options)
-    twin, genes = _in_scikit_learn(model), model.card.genes
+    twin, genes = _in_scikit_learn(model)
     requests = {"1 sample": expression[:1][genes], "10 samples": expression[:10][genes]}
     return Served(model, lambda data: twin.predict_proba(data[genes].to_numpy()), requests)
 
@@ -81,7 +81,8 @@ def cells() -> Served:
     counts = pd.DataFrame(random.poisson(rates[kinds]), [f"cell-{number}" for number in range(1000)], CODING[::10])
     data = anndata.AnnData(counts, pd.DataFrame({"kind": [f"type{kind}" for kind in kinds]}, counts.index))
     model = prognosig.train("celltype", name="cells", expression=data, label="kind", set=QUICK)
-    twin, columns = _in_scikit_learn(model), counts.columns.get_indexer(model.card.genes)
+    twin, genes = _in_scikit_learn(model)
+    columns = counts.columns.get_indexer(genes)
 
     def peer(data: pd.DataFrame) -> Any:
         values = data.to_numpy()
@@ -93,7 +94,7 @@ def cells() -> Served:
 def secretome() -> Served:
     table = proteins(200)
     model = prognosig.train("secretome", name="blood", expression=table, clinical=table, label="secreted", set=QUICK)
-    twin, features = _in_scikit_learn(model), model.card.genes
+    twin, features = _in_scikit_learn(model)
     requests = {"1 sequence": table[:1][["sequence"]], "10 sequences": table[:10][["sequence"]]}
     return Served(model, lambda data: twin.predict_proba(feature_values(data["sequence"], features)), requests)
 

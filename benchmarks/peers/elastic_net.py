@@ -31,16 +31,31 @@ def coxnet(repeats: int = 3, **options: str) -> Answer:
     return linear_model(standardised(tuned), c_index, values, y, y["event"], repeats)
 
 
-def with_random_panels(panel_size: int, **options: str) -> Answer:
+def _coxnet_ridge(x: Any, y: Any) -> Any:
+    """With next to no lasso, this is far quicker than the ridge fits of scikit-survival and lifelines."""
+    return CoxnetSurvivalAnalysis(l1_ratio=1e-3, alphas=[0.5]).fit(x, y).coef_
+
+
+def _lifelines_ridge(x: Any, y: Any) -> Any:
+    import pandas as pd
+    from lifelines import CoxPHFitter
+
+    table = pd.DataFrame(x).assign(time=y["time"], event=y["event"])
+    return CoxPHFitter(penalizer=0.5).fit(table, "time", "event").params_.to_numpy()[:, None]
+
+
+def with_random_panels(panel_size: int, ridge: Any = _coxnet_ridge, **options: str) -> Answer:
     """Each panel is fitted in five folds, at a fixed penalty."""
     values, y = followed(**options)
     x, folds = values.to_numpy(float), stratified(y["event"])
-    # Coxnet with next to no lasso is far quicker than the ridge fits of scikit-survival and lifelines.
-    ridge = CoxnetSurvivalAnalysis(l1_ratio=1e-3, alphas=[0.5])
 
     def random_panel(seed: int) -> float:
         own = x[:, np.random.default_rng(seed).choice(x.shape[1], panel_size, replace=False)]
-        return np.mean([c_index(y[test], own[test] @ ridge.fit(own[train], y[train]).coef_) for train, test in folds])
+        return np.mean([c_index(y[test], own[test] @ ridge(own[train], y[train])) for train, test in folds])
 
     model = linear_model(standardised(tuned), c_index, values, y, y["event"])
     return model._replace(metrics={**model.metrics, "random_panels": np.mean(on_all_cores(random_panel, range(99)))})
+
+
+def with_panels_in_lifelines(**options: Any) -> Answer:
+    return with_random_panels(ridge=_lifelines_ridge, **options)

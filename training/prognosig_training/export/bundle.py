@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.pipeline import Pipeline
+from threadpoolctl import threadpool_limits
 
 from prognosig_contracts.alignment import dense
 from prognosig_contracts.card import InputScale, LayerScale, ModelCard
@@ -74,7 +75,9 @@ def export(evaluation: Evaluation, cohort: Cohort, recipe: Recipe, method: Metho
     # Adding one amount to every class's score changes no probability.
     sensitivity = gene_weights - gene_weights.mean(axis=1, keepdims=True) * isinstance(outcome, Labels)
     served = as_served(cohort)
-    profile = fit_profile(served, signature.genes, signature.centre, signature.spread, sensitivity)
+    # NumPy and SciPy each bring a pool of BLAS threads, and small products that alternate make them fight for cores.
+    with threadpool_limits(1):
+        profile = fit_profile(served, signature.genes, signature.centre, signature.spread, sensitivity)
     transform = served.transform.reading(profile.genes)
     head: RiskHead | LabelHead
     if isinstance(outcome, Survival):

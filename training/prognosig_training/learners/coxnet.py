@@ -70,17 +70,15 @@ class Coxnet(LinearLearner):
 
     def _best_step(self, columns: Floats, outcome: Survival, free: int, penalties: Floats) -> int:
         folds = patient_folds(outcome, self.inner_folds, self.seed)
-        paths = [self._start(columns, outcome, train, free) for train, _ in folds]
+        paths = [self._start(columns, outcome, train, free)[1] for train, _ in folds]
         everyone = risk_sets(outcome.years, outcome.event, outcome.stratum)
         terms = new_terms(everyone)
         gains: list[float] = []
         for step, penalty in enumerate(penalties):
             gains.append(0.0)
-            for used, path in paths:
+            for path in paths:
                 path.move_to(penalty)
-                active = np.flatnonzero(path.coefficients)
-                eta = path.coefficients[active] @ columns[used[active]]
-                gains[step] += log_likelihood(eta[everyone.order], everyone, terms) - path.log_likelihood
+                gains[step] += log_likelihood(path.scores()[everyone.order], everyone, terms) - path.log_likelihood
             if step - np.nanargmax(gains) >= _PATIENCE:
                 break
         return int(np.nanargmax(gains))

@@ -46,6 +46,10 @@ class CoxPath:
     def genes_selected(self) -> int:
         return int(np.count_nonzero(self.coefficients[self._free :]))
 
+    def scores(self) -> Floats:
+        """Of every sample, those outside `rows` too."""
+        return _weighted_sum(self._columns, self.coefficients)
+
     def move_to(self, penalty: float) -> None:
         # Tibshirani's strong rule picks the genes to work on; any it wrongly left out are added after.
         working = (self.coefficients != 0) | (self._pull > self._l1_ratio * (2 * penalty - self._penalty))
@@ -70,6 +74,14 @@ class CoxPath:
         )
         self.coefficients[working] = beta
         self._pull = np.abs(self._columns @ residual) / len(self._rows)
+
+
+@kernel
+def _weighted_sum(columns: Floats, weights: Floats) -> Floats:
+    total = np.zeros(columns.shape[1])
+    for j in np.flatnonzero(weights):
+        add_scaled(total, weights[j], columns[j])
+    return total
 
 
 @kernel

@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import softmax
 
 from prognosig_contracts.tables import Flags, Floats, Ints
+from prognosig_training.stats.compiled import kernel
 from prognosig_training.stats.concordance import c_index, pair_counts
 from prognosig_training.stats.curves import kaplan_meier
-from prognosig_training.stats.likelihood import log_likelihood, new_terms, risk_sets
+from prognosig_training.stats.likelihood import RiskSets, Terms, log_likelihood, new_terms, risk_sets
 
 _PERIODS = 4
 
@@ -50,16 +51,25 @@ class EarlyCox:
             self._cuts.append((share, sets, new_terms(sets)))
 
     def __call__(self, outputs: Floats) -> tuple[float, Floats]:
-        value, gradient = 0.0, np.zeros(len(outputs))
-        for share, sets, terms in self._cuts:
-            value += share * log_likelihood(outputs[sets.order, 0], sets, terms)
-            gradient[sets.order] += share * (sets.event - terms.expected)
+        gradient = np.zeros(len(outputs))
+        value = _sum_over_cuts(outputs[:, 0].copy(), tuple(self._cuts), gradient) if self._cuts else 0.0
         return value, gradient[:, None]
 
     def concordance(self, outputs: Floats) -> float:
         counts = [pair_counts(outputs[rows, 0], self._time[rows], self._event[rows]) for rows in self._strata]
         concordant, comparable = np.hstack(counts).sum(axis=1)
         return float(concordant / comparable) if comparable else np.nan
+
+
+@kernel
+def _sum_over_cuts(scores: Floats, cuts: tuple[tuple[float, RiskSets, Terms], ...], gradient: Floats) -> float:
+    """In one call, because folds in other threads make each return to Python wait for the GIL."""
+    value = 0.0
+    for share, sets, terms in cuts:
+        value += share * log_likelihood(scores[sets.order], sets, terms)
+        for at, sample in enumerate(sets.order):
+            gradient[sample] += share * (sets.event[at] - terms.expected[at])
+    return value
 
 
 class Logistic:
