@@ -258,3 +258,12 @@ def test_a_patient_column_inside_the_expression_table_groups_the_folds(column):
 def test_rs_longest_of_no_times_is_no_follow_up(time):
     clinical = CLINICAL.assign(os_months=[time, *CLINICAL["os_months"][1:]])
     assert survival(clinical).data.dropped == {"no value for os_months": 1}
+
+
+@pytest.mark.parametrize(
+    ("options", "refusals"), [({"covariates": ["size"]}, 1), ({"set": {"compare_with": "size"}}, 0)]
+)
+def test_only_the_models_own_covariates_are_said_to_be_refused(options, refusals):
+    remarks = survival(CLINICAL.assign(size=np.r_[0.5, np.linspace(15, 40, 59)]), **options).data.remarks
+    assert sum("have size outside" in one for one in remarks) == 1
+    assert sum("refuses" in one for one in remarks) == refusals

@@ -56,7 +56,7 @@ def assemble(recipe: Recipe, method: Method, genes: Sequence[str] | None = None)
         stratum, codes = read_strata(roster, strata)
         outcome = replace(outcome, stratum=codes)
     _check_patients(len(set(patients)), group, cells=method.cells)
-    covariates, terms = read_covariates(roster, recipe.covariates)
+    covariates, terms = read_covariates(roster, recipe.covariates, in_model=True)
     outcome_columns = recipe.time, recipe.event, recipe.label
     context = read_context(
         roster, outcome_columns, method.compare_with or recipe.covariates, method.subgroups, method.sites

@@ -9,7 +9,7 @@ import numpy as np
 
 from prognosig_contracts.clinical import check_thousands, is_recorded, parse_number, read_categories
 from prognosig_contracts.errors import InputError, some
-from prognosig_contracts.tables import Floats
+from prognosig_contracts.tables import Cells, Floats
 from prognosig_registry.frozen import Covariate
 from prognosig_registry.scoring.covariates import encode
 from prognosig_training.assembly.roster import Roster
@@ -25,7 +25,9 @@ def split_covariate(text: str) -> tuple[str, Logarithm | None]:
     return (match[2].strip(), "log" if match[1] == "log" else "log1p") if match else (text, None)
 
 
-def read_covariates(roster: Roster, requested: Sequence[str]) -> tuple[list[Covariate], Floats]:
+def read_covariates(
+    roster: Roster, requested: Sequence[str], *, in_model: bool = False
+) -> tuple[list[Covariate], Floats]:
     """The covariates, and their terms for each sample with NaN where unknown."""
     covariates = [_describe(roster, *split_covariate(text)) for text in requested]
     blocks = [np.empty((len(roster.rows), 0))]
@@ -34,9 +36,21 @@ def read_covariates(roster: Roster, requested: Sequence[str]) -> tuple[list[Cova
         blocks.append(
             np.array([encode(covariate, cell, check_range=False) or unknown for cell in roster.cells(covariate.name)])
         )
+        if outside := _count_outside(covariate, roster.cells(covariate.name)):
+            limits = f"{covariate.lowest:.3g} to {covariate.highest:.3g}"
+            roster.remarks.append(f"{outside:,} samples have {covariate.name} outside {limits}. Check their unit.")
+            if in_model:
+                roster.remarks.append(f"The model is trained on them, but refuses to score such a {covariate.name}.")
         if missing := int(np.isnan(blocks[-1][:, 0]).sum()):
             roster.remarks.append(f"{missing:,} samples lack {covariate.name} and count as average for it.")
     return covariates, np.hstack(blocks)
+
+
+def _count_outside(covariate: Covariate, cells: Cells) -> int:
+    if covariate.levels:
+        return 0
+    values = np.array([float(cell) for cell in cells if cell and is_recorded(cell)])
+    return int(np.count_nonzero((values < covariate.lowest) | (values > covariate.highest)))
 
 
 def _describe(roster: Roster, column: str, logarithm: Logarithm | None) -> Covariate:
@@ -50,7 +64,7 @@ def _describe(roster: Roster, column: str, logarithm: Logarithm | None) -> Covar
     text = [(sample, cell) for sample, cell in recorded if parse_number(cell) is None]
     if not text and (logarithm or categories.levels != ["0", "1"]):
         check_thousands(name, cells)
-        return _numeric(roster, name, np.array([float(cell) for _, cell in recorded]), logarithm)
+        return _numeric(name, np.array([float(cell) for _, cell in recorded]), logarithm)
     # Clusters 1, 2, 3 and 4a are categories; ages with one `>89` are numbers with a slip.
     slip = len(categories.levels) > MAX_CATEGORIES or min(Counter(cell for _, cell in text).values(), default=0) < 5
     if logarithm or (len(text) < len(recorded) / 2 and len(categories.levels) > 2 and slip):
@@ -66,7 +80,7 @@ def _describe(roster: Roster, column: str, logarithm: Logarithm | None) -> Covar
     return Covariate(name=name, levels=categories.levels)
 
 
-def _numeric(roster: Roster, name: str, values: Floats, logarithm: Logarithm | None) -> Covariate:
+def _numeric(name: str, values: Floats, logarithm: Logarithm | None) -> Covariate:
     if logarithm and (values.min() < 0 or (values.min() == 0 and logarithm == "log")):
         remedy = f"Use log1p({name})" if values.min() == 0 else "Use it without a logarithm"
         raise InputError(f"'{name}' has values with no {logarithm}. {remedy}.")
@@ -76,11 +90,6 @@ def _numeric(roster: Roster, name: str, values: Floats, logarithm: Logarithm | N
     lowest, highest = _supported_range(values)
     if logarithm == "log" and lowest <= 0:
         lowest = values.min() / 100
-    if outside := np.count_nonzero((values < lowest) | (values > highest)):
-        roster.remarks.append(
-            f"{outside:,} samples have {name} outside {lowest:.3g} to {highest:.3g}. Check their unit: they are "
-            "trained on, but the model refuses to score such values."
-        )
     return Covariate(name=name, logarithm=logarithm, lowest=lowest, highest=highest)
 
 
