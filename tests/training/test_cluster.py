@@ -1,10 +1,12 @@
 """A real scheduler and two worker processes on loopback. Jobs reach it through a relay that counts their bytes."""
 
+import shutil
 import socket
 import subprocess
 import sys
 import threading
 from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
 from types import SimpleNamespace
 
 import numpy as np
@@ -15,6 +17,7 @@ from joblib import delayed
 import prognosig
 from prognosig_contracts.addresses import LOOPBACK, bindable_port
 from prognosig_contracts.genes.hgnc import approved
+from prognosig_training.cluster import _release
 from prognosig_training.parallel import in_parallel, scheduled_on
 from prognosig_training.progress import Progress
 from simulation import SURVIVAL, cells, fitted, patients
@@ -145,3 +148,14 @@ def test_a_wrong_address_is_one_message(cli, monkeypatch, address):
         status, _, said = cli("train", "cox", *options, "--scheduler", address.format(port=closed.getsockname()[1]))
     assert (status, said.count("\n")) == (2, 1)
     assert "Dask scheduler" in said
+
+
+@pytest.mark.parametrize("package", ["prognosig_contracts", "prognosig_registry", "prognosig_training"])
+def test_a_change_in_any_package_that_workers_run_is_another_release(package, tmp_path, monkeypatch):
+    module, release = import_module(package), _release.__wrapped__
+    shutil.copytree(module.__path__[0], copy := tmp_path / package)
+    before = release()
+    monkeypatch.setattr(module, "__path__", [str(copy)])
+    assert release() == before
+    (copy / "__init__.py").write_text("changed = True")
+    assert release() != before

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import cache
+from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -32,7 +33,8 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 @contextmanager
 def connected(address: str) -> Iterator["Cluster"]:
     # Whatever stops the job is reported as one message.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         # Given no address, Dask would start a cluster of its own.
         parse_host_port(parse_address(address)[1])
@@ -122,6 +124,7 @@ def _run(release: dict[str, str], content: bytes, arrays: list[Any]) -> tuple[bo
 @cache
 def _release() -> dict[str, str]:
     """What must be the same on every machine for the results to be."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    folders = (Path(import_module(f"prognosig_{name}").__path__[0]) for name in ("contracts", "registry", "training"))
+    sources = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
     own = hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
     return {"Prognosig": own} | {library: version(library) for library in _LIBRARIES}
