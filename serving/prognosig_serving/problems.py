@@ -1,5 +1,6 @@
 """Errors as RFC 9457 problem documents."""
 
+import re
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -17,6 +18,7 @@ class HttpError(PrognosigError):
 
 
 def problem_response(error: PrognosigError) -> Response:
-    problem = Problem(title=HTTPStatus(error.status).phrase, status=error.status, detail=str(error), code=error.code)
+    detail = re.sub("^the ", "The ", str(error))
+    problem = Problem(title=HTTPStatus(error.status).phrase, status=error.status, detail=detail, code=error.code)
     headers = error.headers if isinstance(error, HttpError) else None
     return Response(problem.model_dump_json(), error.status, headers, PROBLEM_TYPE)

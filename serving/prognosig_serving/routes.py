@@ -1,6 +1,7 @@
 """What each route answers."""
 
 import asyncio
+import re
 from collections.abc import Callable
 
 import orjson
@@ -25,6 +26,8 @@ from prognosig_serving.parsing import Needs, Parsed, parse_json, parse_table
 from prognosig_serving.pool import ModelPool
 from prognosig_serving.together import Together
 from prognosig_serving.visits import answered
+
+_WEIGHT = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
 
 def _json(content: bytes | str) -> Response:
@@ -129,10 +132,15 @@ def _arrow_stream(scorer: Scorer, parts: list[Scored]) -> bytes:
 
 
 def _wants_arrow(request: Request) -> bool:
-    """Only when it is the client's first choice."""
-    return any(
-        name == b"accept" and value.lower().startswith(ARROW.encode()) for name, value in request.scope["headers"]
-    )
+    """Only when it is the client's first choice: the heaviest type, or the first of several as heavy."""
+    accepted = b",".join(value for name, value in request.scope["headers"] if name == b"accept").lower()
+    if ARROW.encode() not in accepted:
+        return False
+    weights = {
+        one.partition(";")[0].strip(): float(weight[1]) if (weight := _WEIGHT.search(one)) else 1.0
+        for one in accepted.decode("latin-1").split(",")
+    }
+    return max(weights, key=weights.__getitem__) == ARROW and weights[ARROW] > 0
 
 
 def _explain(request: Request) -> bool:

@@ -82,3 +82,21 @@ def test_an_arrow_answer_is_the_table_that_python_gives(registered, model, expla
     expected = prognosig.load(model).predict(expression, clinical, explain=explain)
     assert list(np.flatnonzero(table["status"] == "refused")) == [3]
     assert_frame_equal(table.astype(expected.dtypes), pd.DataFrame(expected), check_exact=True)
+
+
+@pytest.mark.parametrize(
+    ("accept", "expected"),
+    [
+        (f"{ARROW}, application/json", ARROW),
+        (f"application/json;q=0.1, {ARROW}", ARROW),
+        (f"*/*; q=0.2, {ARROW.upper()}; q=0.9", ARROW),
+        (f"application/json, {ARROW}", "application/json"),
+        (f"{ARROW};q=0, application/json", "application/json"),
+        (f"{ARROW};q=0", "application/json"),
+        (f"{ARROW}s", "application/json"),
+    ],
+)
+def test_the_answer_is_arrow_only_when_the_client_prefers_it(registered, accept, expected):
+    body = {"samples": as_samples(*patients(2, seed=1))}
+    response = client_of(registered).post("/v1/models/risk/predict", json=body, headers={"Accept": accept})
+    assert (response.status_code, response.headers["content-type"]) == (200, expected)
