@@ -1,5 +1,8 @@
 """Cards and predictions in words."""
 
+from itertools import groupby
+from operator import attrgetter
+
 from prognosig.cli.terminal import aligned, show
 from prognosig_contracts.card import ModelCard
 from prognosig_contracts.errors import some
@@ -57,9 +60,10 @@ def _evidence_rows(evidence: Evidence, *, proteins: bool = False) -> list[tuple[
         seen = f"; in sample {evidence.in_sample[name]:.3f}" if name in evidence.in_sample else ""
         rows.append((name, f"{estimate}{seen}"))
     rows += [(f"learner={name}", str(own[evidence.primary_metric or ""])) for name, own in evidence.learners.items()]
-    for roc in evidence.roc:
-        tested = "" if roc.p_value is None else f"; DeLong p = {roc.p_value:.2g}"
-        rows.append((f"auc of {roc.score}", f"{roc.auc} for {roc.outcome}{tested}"))
+    for outcome, areas in groupby(evidence.roc, attrgetter("outcome")):
+        for line, roc in enumerate(areas):
+            tested = "" if roc.p_value is None else f"; DeLong p = {roc.p_value:.2g}"
+            rows.append((f"auc for {outcome}" * (not line), f"{roc.score}: {roc.auc}{tested}"))
     rows += [(name, f"p = {test.p_value:.2g}") for name, test in evidence.tests.items()]
     for kind, parts in (("", evidence.subgroups), (", left out", evidence.sites)):
         rows += [(f"{one.column}={one.level}{kind}", str(one.estimate or "too few samples")) for one in parts]
