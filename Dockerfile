@@ -1,5 +1,5 @@
-# The service alone: no training libraries. BASE needs Python 3.11 or later, with venv. See docs/deployment.md.
-ARG BASE=python:3.12-slim
+# The service alone: no training libraries. BASE needs Python 3.14, with venv. See docs/deployment.md.
+ARG BASE=python:3.14-slim
 
 FROM ${BASE} AS build
 # For a network that inspects TLS: the path of its certificates.

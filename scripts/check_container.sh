@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Builds the Dockerfile on a fresh Debian base, with no Docker engine, and has the image score a real sample.
-# Needs root, debootstrap, buildah, and the project installed in .venv.
+# Needs root, debootstrap, buildah, micromamba, and the project installed in .venv.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
@@ -17,11 +17,14 @@ data=prognosig/demo/data
 cp $data/new_patients.csv scripts/probe_container.py "$work/models"
 chmod -R a+rX "$work/models"
 
-debootstrap --variant=minbase --include=python3,python3-venv bookworm "$work/debian" >/dev/null
+debootstrap --variant=minbase bookworm "$work/debian" >/dev/null
+# Debian's own Python is too old.
+micromamba create --quiet --yes --always-copy --prefix "$work/debian/opt/python" --relocate-prefix /opt/python \
+    --channel conda-forge "python=$(cat .python-version)"
 rm -r "$work/debian/var/cache/apt" "$work/debian/var/lib/apt/lists"
 base=$(builder from scratch)
 builder add --quiet "$base" "$work/debian" /
-builder config --env PATH=/usr/sbin:/usr/bin:/sbin:/bin "$base"
+builder config --env PATH=/opt/python/bin:/usr/sbin:/usr/bin:/sbin:/bin "$base"
 builder commit --quiet --rm "$base" base
 builder bud --quiet --format docker --pull-never --isolation chroot --volume /etc/ssl/certs:/etc/ssl/certs:ro \
     --build-arg BASE=localhost/base --build-arg PIP_CERT=/etc/ssl/certs/ca-certificates.crt --tag prognosig .

@@ -1,5 +1,5 @@
 # An MLflow server with accounts, on PostgreSQL and S3.
-ARG BASE=python:3.12-slim
+ARG BASE=python:3.14-slim
 FROM ${BASE}
 COPY requirements.txt /tmp/
 RUN python3 -m venv /opt/mlflow && /opt/mlflow/bin/pip install --no-cache-dir -r /tmp/requirements.txt \
