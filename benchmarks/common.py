@@ -7,7 +7,6 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,6 @@ from prognosig_contracts.telemetry import disable_telemetry
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("PROGNOSIG_SHARED", ROOT.parent / "shared")) / "data"
-Result = TypeVar("Result")
 
 disable_telemetry()
 os.environ["MLFLOW_LOGGING_LEVEL"] = "ERROR"
@@ -45,7 +43,7 @@ def cohort(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     return expression, clinical.loc[expression.index]
 
 
-def median_seconds(work: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
+def median_seconds[Result](work: Callable[[], Result], repeats: int = 5) -> tuple[float, Result]:
     """After one run that is not timed, which compiles and warms the caches."""
     result, seconds = work(), []
     for _ in range(repeats):

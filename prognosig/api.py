@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 from prognosig_contracts.card import ModelCard, ModelSummary
 from prognosig_contracts.errors import PrognosigError as PrognosigError
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from anndata import AnnData
     from pandas import DataFrame
 
-GenesIn: TypeAlias = Orientation | None
-Names: TypeAlias = str | Sequence[str] | None
+type GenesIn = Orientation | None
+type Names = str | Sequence[str] | None
 
 
 class Model:
@@ -53,11 +53,11 @@ class Model:
         genes_in: GenesIn = None,
         probes: Source | None = None,
         explain: bool = False,
-    ) -> "DataFrame":
+    ) -> "DataFrame":  # noqa: UP037 (unquoted, inspect.signature would need pandas imported)
         """One row a sample. A refused sample has status `refused`, no answer, and the reason in `notes`."""
         return as_frame(self.scorer, self.parts(data, clinical, genes_in, probes, explain))
 
-    def annotate(self, cells: "AnnData", clinical: Source | None = None) -> "AnnData":
+    def annotate(self, cells: "AnnData", clinical: Source | None = None) -> "AnnData":  # noqa: UP037
         """A copy of `cells` with the answers in `obs`, as `predict -o FILE.h5ad` writes it."""
         return annotated(cells, self.scorer, self.parts(cells, clinical, None, None, False))
 

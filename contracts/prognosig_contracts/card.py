@@ -1,16 +1,16 @@
 """The model card: what a model is, what it was trained on, and how well it does."""
 
 from datetime import datetime
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
 from prognosig_contracts.evidence import Evidence, Validation
 from prognosig_contracts.predictions import ModelStamp, ProbabilityKind
 
-Task: TypeAlias = Literal["survival", "classification"]
-Units: TypeAlias = Literal["counts", "linear", "log", "z-score", "protein"]
-TransformName: TypeAlias = Literal["none", "log2", "log-cpm", "log-cp10k", "rank"]
+Task = Literal["survival", "classification"]
+Units = Literal["counts", "linear", "log", "z-score", "protein"]
+TransformName = Literal["none", "log2", "log-cpm", "log-cp10k", "rank"]
 
 
 class LayerScale(BaseModel):

@@ -7,11 +7,8 @@ import sys
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TypeVar
 
 from prognosig_contracts.errors import PrognosigError
-
-Result = TypeVar("Result")
 
 
 class ChildError(Exception):
@@ -35,7 +32,7 @@ class Child:
             env={**os.environ, **(environment or {}), "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: object) -> Result:
         process = self.process
         assert process.stdin
         assert process.stdout
@@ -43,7 +40,7 @@ class Child:
             pickle.dump((function, arguments), process.stdin, pickle.HIGHEST_PROTOCOL)
             process.stdin.flush()
             outcome = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             self.kill()
             raise ChildEndedError from None
         try:

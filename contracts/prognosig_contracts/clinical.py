@@ -5,11 +5,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from prognosig_contracts.errors import InputError, some, suggest
 
-ScaleName: TypeAlias = Literal["stage", "t_category", "n_category", "m_category", "grade", "grade_tier"]
+ScaleName = Literal["stage", "t_category", "n_category", "m_category", "grade", "grade_tier"]
 
 _NOT_RECORDED = re.compile(
     r"\[?(|na|n/a|nan|null|nd|\?|unknown|discrepancy|not (available|reported|evaluated|applicable))]?"

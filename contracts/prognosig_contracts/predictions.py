@@ -1,11 +1,11 @@
 """What the scorer answers. These are typed dictionaries, so that an answer costs no more than its JSON."""
 
-from typing import Literal, NotRequired, TypeAlias
+from typing import Literal, NotRequired
 
 # Pydantic cannot read the standard library's TypedDict before Python 3.12.
 from typing_extensions import TypedDict
 
-NoteCode: TypeAlias = Literal[
+NoteCode = Literal[
     "missing_genes",
     "imputed_genes",
     "wrong_scale",
@@ -19,8 +19,8 @@ NoteCode: TypeAlias = Literal[
 ]
 # The label of a cell that resembles no trained class.
 UNKNOWN = "unknown"
-ProbabilityKind: TypeAlias = Literal["overall survival", "net risk", "cumulative incidence"]
-RiskGroup: TypeAlias = Literal["low", "intermediate", "high"]
+ProbabilityKind = Literal["overall survival", "net risk", "cumulative incidence"]
+RiskGroup = Literal["low", "intermediate", "high"]
 
 
 class Note(TypedDict):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, TypeAlias, TypeVar
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -18,7 +18,7 @@ from pydantic import (
 from prognosig_contracts.errors import InputError, explain, suggest
 from prognosig_contracts.steps import read_steps
 
-TimeUnit: TypeAlias = Literal["days", "months", "years"]
+TimeUnit = Literal["days", "months", "years"]
 
 
 def check_name(name: str) -> str:
@@ -56,14 +56,14 @@ def _plain(value: Any) -> object:
     return str(value) if isinstance(value, Path) else value
 
 
-Names: TypeAlias = Annotated[list[str], BeforeValidator(as_list)]
+Names = Annotated[list[str], BeforeValidator(as_list)]
 
-Name: TypeAlias = Annotated[str, AfterValidator(check_name)]
+Name = Annotated[str, AfterValidator(check_name)]
 # An option's title is what `--help` calls its value. FILE marks a path, and dots an option that may be repeated.
-File: TypeAlias = Annotated[Any, Field(title="FILE")]
-Files: TypeAlias = Annotated[list[Any], BeforeValidator(_wrapped), Field(title="FILE...")]
-FileOrName: TypeAlias = Annotated[Any, Field(title="FILE|NAME")]
-Conditions: TypeAlias = Annotated[list[str], BeforeValidator(_as_conditions), Field(title="COL=VALUE...")]
+File = Annotated[Any, Field(title="FILE")]
+Files = Annotated[list[Any], BeforeValidator(_wrapped), Field(title="FILE...")]
+FileOrName = Annotated[Any, Field(title="FILE|NAME")]
+Conditions = Annotated[list[str], BeforeValidator(_as_conditions), Field(title="COL=VALUE...")]
 
 
 class Options(BaseModel):
@@ -129,14 +129,11 @@ class Recipe(CohortOptions):
         return self
 
 
-Kind = TypeVar("Kind", bound=Options)
-
-
 def flag_of(option: str) -> str:
     return f"--{option.replace('_', '-')}"
 
 
-def parse_options(kind: type[Kind], options: Mapping[str, Any], command: str) -> Kind:
+def parse_options[Kind: Options](kind: type[Kind], options: Mapping[str, Any], command: str) -> Kind:
     """An option that is None takes its default."""
     given, fields = {key: value for key, value in options.items() if value is not None}, kind.model_fields
     for key in sorted(given.keys() - fields.keys()):

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float64]
-Ints: TypeAlias = NDArray[np.intp]
-Flags: TypeAlias = NDArray[np.bool_]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.intp]
+type Flags = NDArray[np.bool_]
 # A NumPy array or a SciPy CSR array; naming the latter would import SciPy into every process.
-DenseOrSparse: TypeAlias = Any
+type DenseOrSparse = Any
 # Text as the user wrote it, stripped; None is a missing value.
-Cells: TypeAlias = Sequence[str | None]
+type Cells = Sequence[str | None]
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,7 @@ def _command(name: str, description: str) -> Any:
     return get_command(alone)
 
 
-def _option(field: "FieldInfo") -> Any:
+def _option(field: FieldInfo) -> Any:
     """Values stay text, for pydantic to check as it does those of Python and of recipes."""
     kinds = [field.annotation, *get_args(field.annotation)]
     default = ",".join(map(str, field.default)) if isinstance(field.default, list | tuple) else field.default
@@ -85,7 +85,7 @@ def as_json(content: object) -> str:
     return orjson.dumps(content, default=str, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY).decode()
 
 
-def describe_result(result: "Result", output: Path | None) -> str:
+def describe_result(result: Result, output: Path | None) -> str:
     from prognosig.cli.terminal import aligned
     from prognosig_training.result import rows_of
 

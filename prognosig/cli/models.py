@@ -100,7 +100,7 @@ def rollback(
     _announce(promotion.rollback(Store.from_environment(), name, reason=reason), json=json)
 
 
-def _announce(record: "Promotion", *, json: bool) -> None:
+def _announce(record: Promotion, *, json: bool) -> None:
     from prognosig.cli.terminal import say
     from prognosig.cli.wording import describe_promotion
 

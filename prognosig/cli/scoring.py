@@ -57,7 +57,7 @@ class _Tally:
     samples = refused = 0
     first_cause = ""
 
-    def add(self, part: "Scored") -> "Scored":
+    def add(self, part: Scored) -> Scored:
         refusals = part.ledger.refusals
         if refusals and not self.refused:
             self.first_cause = refusals[min(refusals)]["message"]

@@ -4,7 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from prognosig_training.progress import Item, Progress
+from prognosig_training.progress import Progress
 
 
 def printable(text: str) -> str:
@@ -23,14 +23,14 @@ def show(text: str) -> None:
 def aligned(rows: Sequence[Sequence[object]]) -> str:
     cells = [[str(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=True)).rstrip() for row in cells)
 
 
 class TerminalProgress(Progress):
     def say(self, message: str) -> None:
         say(message)
 
-    def track(self, items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
+    def track[Item](self, items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
         from rich.console import Console
         from rich.progress import track
 

@@ -89,7 +89,7 @@ def parse_bundle(read: Callable[[str], bytes], digest: str | None = None) -> Bun
     def verified(name: str, checksum: str | None) -> bytes:
         try:
             content = read(name)
-        except (OSError, KeyError):
+        except OSError, KeyError:
             raise damaged(f"{name} cannot be read") from None
         if checksum is not None and sha256(content) != checksum:
             raise damaged(f"{name} does not match its checksum")

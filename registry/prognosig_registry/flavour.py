@@ -2,16 +2,13 @@
 
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from prognosig_registry.bundle import Bundle, read_bundle
 from prognosig_registry.scoring.batches import from_sources
 from prognosig_registry.scoring.cases import with_cases
 from prognosig_registry.scoring.scorer import Scorer
 from prognosig_registry.scoring.tabular import as_frame, column_types
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
 
 BUNDLE_FOLDER = "bundle"
 # MLflow's own name for the file that says which registered version a model folder is.
@@ -22,8 +19,8 @@ class PyfuncModel:
     def __init__(self, scorer: Scorer) -> None:
         self._scorer = scorer
 
-    def predict(self, data: Any, params: dict[str, Any] | None = None) -> "DataFrame":
-        """Takes a DataFrame of genes and covariates, or an AnnData."""
+    def predict(self, data: Any, params: dict[str, Any] | None = None) -> Any:
+        """Takes a DataFrame of genes and covariates, or an AnnData, and gives a DataFrame."""
         import pandas as pd
 
         scorer = self._scorer

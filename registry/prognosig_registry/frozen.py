@@ -27,20 +27,20 @@ class Transform(Frozen):
     whole_numbers: bool = Field(description="Whether the training values were all whole numbers.")
     lowest: float
     highest: float
-    layers: list["Layer"] = Field(default=[], description="If there are several, only their own transforms apply.")
+    layers: list[Layer] = Field(default=[], description="If there are several, only their own transforms apply.")
 
     @classmethod
-    def of_layers(cls, layers: list["Layer"]) -> "Transform":
+    def of_layers(cls, layers: list[Layer]) -> Transform:
         """It reads as the first layer's, with the basis genes of all."""
         basis = [gene for layer in layers for gene in layer.transform.basis]
         together = {"layers": layers, "basis": basis, "basis_shares": []}
         return layers[0].transform.model_copy(update=together if len(layers) > 1 else {})
 
     @property
-    def each(self) -> list["Transform"]:
+    def each(self) -> list[Transform]:
         return [layer.transform for layer in self.layers] or [self]
 
-    def reading(self, genes: Sequence[str]) -> "Transform":
+    def reading(self, genes: Sequence[str]) -> Transform:
         """Without the layers' other genes, and so without the layers that have none of these."""
         layers = [one.model_copy(update={"genes": [genes[at] for at in one.positions(genes)]}) for one in self.layers]
         used = [layer for layer in layers if layer.genes]

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from prognosig_contracts import child
-from prognosig_contracts.child import Child, ChildEndedError, Result
+from prognosig_contracts.child import Child, ChildEndedError
 from prognosig_contracts.errors import TooLargeError
 
 MAX_MEMORY_BYTES, MAX_SECONDS = 2 << 30, 120
@@ -25,7 +25,7 @@ class Helper:
     def __init__(self) -> None:
         self._child: Child | None = None
 
-    def call(self, function: Callable[..., Result], *arguments: object) -> Result:
+    def call[Result](self, function: Callable[..., Result], *arguments: object) -> Result:
         if self._child is None or self._child.process.poll() is not None:
             self._child = Child(
                 f"import {__name__} as helper; helper.serve({MAX_MEMORY_BYTES}, {MAX_SECONDS})", _FRUGAL

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import TypeVar
 
 from prognosig_contracts.files import Upload
 from prognosig_contracts.files.arrow_sizes import is_plain_arrow
@@ -23,7 +22,6 @@ _ordinary, _large = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 # These two only wait for their helpers, which read the next body while the last is scored.
 _packed, _long = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
 _helpers = {_packed: Helper(), _long: Helper()}
-Result = TypeVar("Result")
 
 
 async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object) -> Parsed:
@@ -36,7 +34,7 @@ async def parse(parser: Callable[..., Parsed], body: Upload, *arguments: object)
     return await asyncio.wrap_future(lane.submit(call, body, *arguments))
 
 
-async def score(work: Callable[[], Result], body: Upload, parsed: Parsed, models: int) -> Result:
+async def score[Result](work: Callable[[], Result], body: Upload, parsed: Parsed, models: int) -> Result:
     if is_brief(body, parsed, models):
         return work()
     answers = models * sum(len(matrix.samples) for matrix in parsed.batch)

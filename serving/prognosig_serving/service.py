@@ -26,7 +26,7 @@ gc.set_threshold(50_000)
 
 
 @cache
-def _worker() -> "Worker":
+def _worker() -> Worker:
     from prognosig_serving.worker import Worker
 
     return Worker()

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -123,7 +122,7 @@ class Exports:
         """The files are their own record."""
 
 
-ModelSource: TypeAlias = Registry | Exports
+type ModelSource = Registry | Exports
 
 
 def configured_source(store: Store, exports: Path | None = None) -> ModelSource:

@@ -29,7 +29,7 @@ def read_uniform(content: bytes) -> tuple[list[Matrix], bool] | None:
         if len(genes := tuple(msgspec.json.decode(first[1]))) > _MOST_GENES:
             return None
         request = _decoder(genes).decode(content)
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except msgspec.DecodeError, ValueError, RecursionError:
         return None
     pack, samples = struct.Struct(f"{len(genes)}d").pack, request.samples
     values = np.frombuffer(bytearray().join([pack(*astuple(one.expression)) for one in samples]))

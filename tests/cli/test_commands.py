@@ -1,3 +1,4 @@
+import inspect
 import io
 import json
 import socket
@@ -49,9 +50,7 @@ def test_train_show_predict_and_promote(cli, store):
     assert json.loads(cli("predict", "m", "x.csv", "--clinical", "c.tsv", "--json")[1]) == model.respond(
         "x.csv", clinical="c.tsv"
     )
-    printed = pd.read_csv(
-        io.StringIO(cli("predict", "m@1", "x.csv", "--clinical", "c.tsv")[1]), float_precision="round_trip"
-    )
+    printed = pd.read_csv(io.StringIO(cli("predict", "m@1", "x.csv", "--clinical", "c.tsv")[1]))
     assert printed["risk_score"].tolist() == model.predict("x.csv", clinical="c.tsv")["risk_score"].tolist()
 
     assert "m@2 (challenger)" in cli(*TRAIN, "--genes", "m")[1]
@@ -149,3 +148,10 @@ def test_help_imports_nothing_heavy():
     script = "import sys, prognosig.cli; print(*sys.modules)"
     modules = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert not {"numpy", "pydantic", "mlflow"} & set(modules)
+
+
+def test_every_public_function_shows_its_signature():
+    public = [getattr(prognosig, name) for name in prognosig.__all__] + list(vars(prognosig.Model).values())
+    shown = {one.__name__: inspect.signature(one) for one in public if inspect.isfunction(one)}
+    assert "explain" in shown["predict"].parameters
+    assert "scheduler" in shown["train"].parameters

@@ -46,7 +46,7 @@ def test_each_format_is_whole_when_written_in_parts(registered, monkeypatch, tmp
         assert (status, "scored 47 of 50" in said) == (3, True)
     assert json.loads((tmp_path / "out.json").read_bytes()) == response
     assert_frame_equal(pd.read_parquet(tmp_path / "out.parquet"), whole, check_exact=True)
-    written = pd.read_csv(tmp_path / "out.csv", float_precision="round_trip")
+    written = pd.read_csv(tmp_path / "out.csv")
     assert_frame_equal(written.filter(like="probability"), whole.filter(like="probability"), check_exact=True)
     assert list(anndata.read_h5ad(tmp_path / "out.h5ad").obs["prognosig_cell_status"]) == list(whole["status"])
     assert json.loads(cli("predict", "cell", file, "-o", tmp_path / "out.csv", "--json")[1]) == response

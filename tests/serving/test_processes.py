@@ -41,6 +41,8 @@ def training(folder, name, *more):
         "--json",
     ]
     command = [sys.executable, "-m", "prognosig", *arguments, *more]
+    # A test run started in a shell's background ignores Ctrl-C, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -126,7 +126,7 @@ def test_genes_selected_with_some_of_the_patients_are_refused(registered):
 def test_cells_that_are_called_unknown_are_not_counted_as_right(registered):
     register(registered, cell_model(), "annotator")
     data = cells(90, seed=1)
-    counts, obs = data.to_df(), data.obs.assign(donor="new-" + data.obs["donor"])
+    counts, obs = data.to_df().sparse.to_dense(), data.obs.assign(donor="new-" + data.obs["donor"])
     counts.iloc[:30] = np.roll(counts.iloc[:30], 3, axis=1)
     labels = cell_model().predict(counts)["label"].to_numpy()
     evidence = validate("annotator", counts.rename("x{}".format), obs.rename("x{}".format))

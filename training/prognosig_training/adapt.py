@@ -184,7 +184,7 @@ def _with_limits(profile: Profile, parent: Profile, transform: Transform, values
     own, kinds = with_limits(profile, transform, held_out, _MARGIN), ("limits", "limits_without_anchors")
     overall = [getattr(parent, kind) for kind in kinds]
     layer_limits = {
-        layer: tuple(map(_wider, limits, parent.layer_limits.get(layer, overall)))
+        layer: tuple(map(_wider, limits, parent.layer_limits.get(layer, overall), strict=True))
         for layer, limits in own.layer_limits.items()
     }
     widened = {kind: _wider(getattr(own, kind), getattr(parent, kind)) for kind in kinds}

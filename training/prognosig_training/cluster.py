@@ -31,7 +31,7 @@ _LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba")
 
 
 @contextmanager
-def connected(address: str) -> Iterator["Cluster"]:
+def connected(address: str) -> Iterator[Cluster]:
     # Whatever stops the job is reported as one message.
     for name in ("distributed", "distributed.client"):
         logging.getLogger(name).setLevel(logging.CRITICAL)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -81,7 +81,7 @@ class Labels:
         return replace(self, codes=self.codes[rows], patients=self.patients[rows])
 
 
-Outcome: TypeAlias = Survival | Labels
+type Outcome = Survival | Labels
 
 
 def centred(terms: Floats) -> Floats:

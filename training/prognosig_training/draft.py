@@ -19,7 +19,7 @@ class Finding:
     text: str
     header: Sequence[str] = ()
     rows: Sequence[Sequence[object]] = ()
-    figure: "Figure | None" = None
+    figure: Figure | None = None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from prognosig_training.progress import Progress
 if TYPE_CHECKING:
     from prognosig_training.cluster import Cluster
 
-_cluster: "ContextVar[Cluster | None]" = ContextVar("cluster", default=None)
+_cluster: ContextVar[Cluster | None] = ContextVar("cluster", default=None)
 
 
 @contextmanager

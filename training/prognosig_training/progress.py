@@ -1,9 +1,6 @@
 """How a long job tells its caller what it is doing."""
 
 from collections.abc import Iterable
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 class Progress:
@@ -12,5 +9,5 @@ class Progress:
     def say(self, message: str) -> None:
         pass
 
-    def track(self, items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
+    def track[Item](self, items: Iterable[Item], total: int, description: str) -> Iterable[Item]:
         return items

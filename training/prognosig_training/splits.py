@@ -1,6 +1,6 @@
 """The one way that samples are split: by patient."""
 
-from typing import Literal, TypeAlias
+from typing import Literal
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from prognosig_contracts.tables import Ints
 from prognosig_training.cohort import Outcome
 
 # Training rows, then test rows.
-Split: TypeAlias = tuple[Ints, Ints]
+type Split = tuple[Ints, Ints]
 
 
 def patient_folds(outcome: Outcome, folds: int, seed: int | list[int]) -> list[Split]:

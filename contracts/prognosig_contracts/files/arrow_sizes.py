@@ -36,7 +36,7 @@ def is_plain_arrow(content: bytes) -> bool:
     try:
         _, *batches = islice(pa.ipc.MessageReader.open_stream(_stream_in(content)), _FEW_BATCHES + 2)
         return len(batches) <= _FEW_BATCHES and all(map(_is_plain, batches))
-    except (pa.ArrowException, OSError, ValueError, struct.error, IndexError):
+    except pa.ArrowException, OSError, ValueError, struct.error, IndexError:
         return False
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime, time
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
-DecimalMark: TypeAlias = Literal[".", ","] | None
+DecimalMark = Literal[".", ","] | None
 
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "nat", ".", "--", "---", "'--", "?"}

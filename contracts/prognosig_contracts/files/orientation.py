@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from ..errors import InputError
 from ..genes import find_features, recognised_share
 from .columns import GENE_ID, SAMPLE_ID, SYMBOL, all_named, count_known
 
-Orientation: TypeAlias = Literal["rows", "columns"]
+Orientation = Literal["rows", "columns"]
 
 _SAMPLE_LIKE = re.compile(r"TCGA[-.]|GSM\d|[SE]RR\d|GTEX[-.]|[ACGT]{12,}|(?i:sample|patient)")
 _PROBE_LIKE = re.compile(r".*_at$|ILMN_\d|A_\d\d_P\d|cg\d{8}|ENS[A-Z]*[GT]\d|[NX][MR]_\d|MIMAT|(?i:gene|probe)")

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from .typed import FrameGrid
 
 _FAULTS = (OSError, KeyError, ValueError, IndexError, TypeError, RuntimeError, OverflowError)
 _MTX = re.compile(r"(.*?)(?:matrix)?\.mtx(?:\.gz)?")
-Loader: TypeAlias = Callable[[Sequence[int], slice], DenseOrSparse]
+type Loader = Callable[[Sequence[int], slice], DenseOrSparse]
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, Union, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 from ..errors import InputError
 from .limits import FILE_LIMITS, UPLOAD_LIMITS, Limits
@@ -57,7 +57,7 @@ class Upload:
     name: str = field(default="", repr=False)
 
 
-Source: TypeAlias = Union[str, Path, Upload, "DataFrame", "AnnData"]
+type Source = str | Path | Upload | DataFrame | AnnData
 
 
 @dataclass(frozen=True)

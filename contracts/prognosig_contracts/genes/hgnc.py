@@ -2,9 +2,9 @@
 
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, get_args
 
-Column: TypeAlias = Literal["previous_symbols", "aliases", "entrez_id", "ensembl_id"]
+Column = Literal["previous_symbols", "aliases", "entrez_id", "ensembl_id"]
 
 
 @cache

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from anndata import AnnData
 
 
-def annotated(data: "AnnData", scorer: Scorer, parts: Iterable[Scored]) -> "AnnData":
+def annotated(data: AnnData, scorer: Scorer, parts: Iterable[Scored]) -> AnnData:
     """A copy of `data`, in memory."""
     if not is_anndata(data):
         raise InputError("`annotate` takes an AnnData. Open the file with anndata.read_h5ad, or use `predict`.")

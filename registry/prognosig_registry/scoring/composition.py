@@ -26,7 +26,7 @@ def tumour_column(columns: Mapping[str, Cells]) -> str | None:
     return min(usable, key=lambda name: len(set(columns[name])) == 1, default=None)
 
 
-def composition(calls: Cells, tumours: Cells, labels: Sequence[str]) -> "DataFrame":
+def composition(calls: Cells, tumours: Cells, labels: Sequence[str]) -> DataFrame:
     import pandas as pd
 
     header, rows = composition_table(calls, tumours, labels)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class Calls:
 
 
 # It is given the learner's output, the centred clinical terms, each sample's stratum, and the rows of unknown cells.
-Interpreter: TypeAlias = Callable[[Floats, Floats, Ints | None, Sequence[int]], Risks | Calls]
+type Interpreter = Callable[[Floats, Floats, Ints | None, Sequence[int]], Risks | Calls]
 
 
 def interpreter(head: RiskHead | LabelHead) -> Interpreter:

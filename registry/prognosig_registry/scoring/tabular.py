@@ -53,7 +53,7 @@ def _table(scorer: Scorer, part: Scored) -> tuple[dict[str, str], dict[str, Any]
     return types, dict(zip(types, [*part.columns(), *stamp], strict=True))
 
 
-def as_frame(scorer: Scorer, parts: Iterable[Scored]) -> "DataFrame":
+def as_frame(scorer: Scorer, parts: Iterable[Scored]) -> DataFrame:
     import pandas as pd
 
     tables = [_table(scorer, part) for part in parts]
@@ -69,7 +69,7 @@ def as_frame(scorer: Scorer, parts: Iterable[Scored]) -> "DataFrame":
     return pd.DataFrame(columns, copy=False)
 
 
-def as_arrow(scorer: Scorer, part: Scored) -> "RecordBatch":
+def as_arrow(scorer: Scorer, part: Scored) -> RecordBatch:
     import pyarrow as pa
 
     schema, kinds, stamp = _arrow_frame(tuple(_types(scorer, part).items()), _stamp(scorer), len(part.ids))

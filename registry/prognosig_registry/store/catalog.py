@@ -63,7 +63,7 @@ class Catalog:
     def versions(self) -> list[Version]:
         return [version for versions in self.by_name.values() for version in versions]
 
-    def with_champion(self, champion: Version) -> "Catalog":
+    def with_champion(self, champion: Version) -> Catalog:
         """The same versions, but for this one as its name's champion."""
         others = [
             replace(

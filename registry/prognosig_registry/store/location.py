@@ -92,7 +92,7 @@ class Store:
         with FileLock(folder / "store.lock"):
             yield
 
-    def client(self) -> "MlflowClient":
+    def client(self) -> MlflowClient:
         mlflow = import_mlflow()
         if self.database and not is_created(self.database):
             self._create(self.database)

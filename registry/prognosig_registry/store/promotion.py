@@ -125,7 +125,7 @@ def history(store: Store, name: str) -> list[Promotion]:
         return _history(store.client(), name)
 
 
-def _history(client: "MlflowClient", name: str) -> list[Promotion]:
+def _history(client: MlflowClient, name: str) -> list[Promotion]:
     tags = sorted(client.get_registered_model(name).tags.items())
     try:
         return [Promotion.model_validate_json(text) for tag, text in tags if tag.startswith(_HISTORY_TAG)]
@@ -144,7 +144,7 @@ def _standing(records: Sequence[Promotion], champion: int) -> list[Promotion]:
     return standing
 
 
-def _crown(client: "MlflowClient", version: Version, champion: Version | None, **details: Any) -> Promotion:
+def _crown(client: MlflowClient, version: Version, champion: Version | None, **details: Any) -> Promotion:
     name, number, replaced = version.name, str(version.number), champion.number if champion else None
     if len(details["reason"] or "") > MAX_REASON:
         raise InputError(f"--reason is over {MAX_REASON:,} characters. Shorten it.")
@@ -166,7 +166,7 @@ def _crown(client: "MlflowClient", version: Version, champion: Version | None, *
 def _account() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # As in a container that is run under a bare number.
+    except KeyError, OSError:  # As in a container that is run under a bare number.
         return f"user {os.getuid()}"
 
 

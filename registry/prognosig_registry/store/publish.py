@@ -55,7 +55,7 @@ def publish(store: Store, bundle: Bundle, artifacts: Mapping[str, bytes]) -> Bun
     return bundle.as_version(card.name, int(version.version), [alias] if alias else [])
 
 
-def _finish(client: "MlflowClient", version: "ModelVersion", alias: str | None) -> None:
+def _finish(client: MlflowClient, version: ModelVersion, alias: str | None) -> None:
     if alias:
         client.set_registered_model_alias(version.name, alias, version.version)
     registered_as = json.dumps({"model_name": version.name, "model_version": str(version.version)})
@@ -63,7 +63,7 @@ def _finish(client: "MlflowClient", version: "ModelVersion", alias: str | None) 
     client.delete_model_version_tag(version.name, version.version, _UNFINISHED_TAG)
 
 
-def _finish_interrupted(store: Store, client: "MlflowClient") -> None:
+def _finish_interrupted(store: Store, client: MlflowClient) -> None:
     """A process that was killed just after making its version left it whole, but without its alias."""
     for version in client.search_model_versions(f"tags.`{_UNFINISHED_TAG}` LIKE '%'"):
         alias, catalog = version.tags[_UNFINISHED_TAG], read_catalog(store)
@@ -75,7 +75,7 @@ def _finish_interrupted(store: Store, client: "MlflowClient") -> None:
         quietly(_finish, client, version, None if alias == "none" or stale or named else alias)
 
 
-def _log_card(client: "MlflowClient", run_id: str, card: ModelCard) -> None:
+def _log_card(client: MlflowClient, run_id: str, card: ModelCard) -> None:
     figures = evidence_metrics(card.evidence) | {"genes": len(card.genes)} | card.tuned
     parameters = {"method": card.method, "seed": card.seed, "scheme": card.evidence.scheme} | card.settings
     parameters |= {f"sha256.{role}": checksum for role, checksum in card.data.checksums.items()}
@@ -84,9 +84,7 @@ def _log_card(client: "MlflowClient", run_id: str, card: ModelCard) -> None:
     log_values(client, run_id, figures, parameters, tags)
 
 
-def _log_files(
-    store: Store, client: "MlflowClient", run_id: str, bundle: Bundle, artifacts: Mapping[str, bytes]
-) -> str:
+def _log_files(store: Store, client: MlflowClient, run_id: str, bundle: Bundle, artifacts: Mapping[str, bytes]) -> str:
     with staged(artifacts) as folder:
         digest = write_mlflow_model(bundle, folder / "model", run_id)
         client.log_artifacts(run_id, str(folder))
@@ -94,7 +92,7 @@ def _log_files(
     return digest
 
 
-def _create_name(client: "MlflowClient", name: str) -> None:
+def _create_name(client: MlflowClient, name: str) -> None:
     from mlflow.exceptions import MlflowException
 
     try:
@@ -104,7 +102,7 @@ def _create_name(client: "MlflowClient", name: str) -> None:
             raise
 
 
-def _unregister(client: "MlflowClient", name: str, run_id: str) -> None:
+def _unregister(client: MlflowClient, name: str, run_id: str) -> None:
     versions = client.search_model_versions(f"name = '{name}'")
     for version in versions:
         if version.run_id == run_id:

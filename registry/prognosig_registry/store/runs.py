@@ -41,7 +41,7 @@ def log_run(
 
 
 @contextmanager
-def open_run(store: Store, client: "MlflowClient", name: str, started: datetime | None) -> Iterator["RunInfo"]:
+def open_run(store: Store, client: MlflowClient, name: str, started: datetime | None) -> Iterator[RunInfo]:
     """The caller ends the run. An error or an interruption marks it as failed."""
     start_time = int(started.timestamp() * 1000) if started else None
     run = client.create_run(_experiment(store, client), start_time=start_time, run_name=name).info
@@ -52,7 +52,7 @@ def open_run(store: Store, client: "MlflowClient", name: str, started: datetime 
         raise
 
 
-def _experiment(store: Store, client: "MlflowClient") -> str:
+def _experiment(store: Store, client: MlflowClient) -> str:
     experiment = client.get_experiment_by_name(EXPERIMENT)
     if experiment is None:
         tags = {"mlflow.experimentKind": "custom_model_development"}
@@ -76,7 +76,7 @@ def evidence_metrics(evidence: Evidence) -> dict[str, float]:
 
 
 def log_values(
-    client: "MlflowClient",
+    client: MlflowClient,
     run_id: str,
     metrics: Mapping[str, float],
     parameters: Mapping[str, object],

@@ -8,14 +8,12 @@ from contextlib import contextmanager, suppress
 from functools import partial, wraps
 from importlib import import_module
 from subprocess import TimeoutExpired
-from typing import ParamSpec
 
 from prognosig_contracts import child
-from prognosig_contracts.child import Child, ChildEndedError, Result
+from prognosig_contracts.child import Child, ChildEndedError
 from prognosig_contracts.errors import StoreError
 from prognosig_registry.store.location import import_mlflow
 
-Arguments = ParamSpec("Arguments")
 _NEEDED = (
     "mlflow.store.tracking.sqlalchemy_store",
     "mlflow.store.model_registry.sqlalchemy_store",
@@ -38,7 +36,7 @@ def second_process() -> Iterator[None]:
         _writers.pop().kill()
 
 
-def writes(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def writes[**Arguments, Result](function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """It runs in the second process, if there is one."""
 
     @wraps(function)

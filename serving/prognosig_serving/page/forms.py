@@ -45,7 +45,7 @@ def _files(content: bytes, content_type: str) -> dict[bytes | None, list[Upload]
         parser = FormParser(FORM, None, keep, ended.set, boundary=boundary, config=in_memory)
         parser.write(content)
         parser.finalize()
-    except (FormParserError, ValueError):
+    except FormParserError, ValueError:
         ended.clear()
     # The parser itself would drop a last file that is cut short.
     if not ended.is_set():

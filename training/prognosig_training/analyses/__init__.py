@@ -23,7 +23,7 @@ def descriptions() -> dict[str, str]:
     return {name: ast.get_docstring(ast.parse(path.read_bytes())) or "" for name, path in _modules().items()}
 
 
-def analysis_named(name: str) -> "type[Analysis]":
+def analysis_named(name: str) -> type[Analysis]:
     from prognosig_contracts.errors import InputError, suggest
     from prognosig_training.analyses.base import Analysis
 

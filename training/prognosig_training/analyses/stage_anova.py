@@ -42,7 +42,7 @@ class StageAnova(CohortAnalysis):
         is_sparse = sparse.issparse(samples.raw.values)
         if is_sparse and not patient_column(self.group, samples.roster):
             raise InputError("These look like cells, and a stage is a patient's. Name the patient column with --group.")
-        matrix = replace(samples, cells=is_sparse or np.bincount(stages.patients).mean() > 5).expression()
+        matrix = replace(samples, cells=is_sparse or float(np.bincount(stages.patients).mean()) > 5).expression()
         stage_of = np.zeros(stages.patients.max() + 1, dtype=np.intp)
         stage_of[stages.patients] = stages.codes
         if (stage_of[stages.patients] != stages.codes).any():

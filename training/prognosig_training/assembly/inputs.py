@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from prognosig_training.methods import Method
 
 
-def read_inputs(recipe: Recipe, method: "Method", genes: Sequence[str] | None) -> tuple[Matrix, Roster, int]:
+def read_inputs(recipe: Recipe, method: Method, genes: Sequence[str] | None) -> tuple[Matrix, Roster, int]:
     """The expression, its samples' clinical data, and how many samples were read."""
     outcome = [name for name in (recipe.time, recipe.event, recipe.label) if name]
     covariates = [split_covariate(text)[0] for text in recipe.covariates]

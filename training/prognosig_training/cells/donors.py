@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from math import hypot
 
 import numpy as np
 from scipy.special import ndtri
@@ -25,8 +26,8 @@ def allowing_for_donors(evidence: Evidence, outputs: Floats, labels: Labels, fol
     }
     # Margins add in squares if the classes are independent; the shared interval allows for their not being so.
     shared, known = evidence.metrics["balanced_accuracy"], [one for one in recalls.values() if one]
-    lower = shared.value - np.linalg.norm([one.value - one.lower for one in known]) / len(recalls)
-    upper = shared.value + np.linalg.norm([one.upper - one.value for one in known]) / len(recalls)
+    lower = shared.value - hypot(*(one.value - one.lower for one in known)) / len(recalls)
+    upper = shared.value + hypot(*(one.upper - one.value for one in known)) / len(recalls)
     if shared.value < 1:
         lower, upper = min(lower, shared.lower), max(upper, shared.upper)
     balanced = Estimate(value=shared.value, lower=max(lower, 0), upper=min(upper, 1))

@@ -26,7 +26,7 @@ class Measured:
     # Between one fitted model and the next, where that is more than the refitting factor allows for.
     model_variance: float = 0
 
-    def less(self, other: Self) -> "Measured":
+    def less(self, other: Self) -> Measured:
         return Measured(self.value - other.value, self.influence - other.influence, "plain")
 
 

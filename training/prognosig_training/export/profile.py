@@ -1,7 +1,6 @@
 """Summarising the training distribution, for the scale check and for estimating missing genes."""
 
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg import eigh
@@ -25,7 +24,7 @@ _LEAST_NOISE = 0.1
 # The least that the limits on shift and on one gene's departure may be, in standard deviations.
 _LEAST_SHIFT, _LEAST_EXTREME = 4.0, 10.0
 # Loadings, noise, spread, and standardised samples that these were not fitted to.
-HeldOutSamples: TypeAlias = Sequence[tuple[Floats, Floats, Floats, Floats]]
+type HeldOutSamples = Sequence[tuple[Floats, Floats, Floats, Floats]]
 
 
 def fit_profile(cohort: Cohort, panel: Ints, centre: Floats, spread: Floats, sensitivity: Floats) -> Profile:

@@ -67,7 +67,8 @@ def _combat_lines(values: Floats, batches: Ints) -> Floats:
 
     obs = pd.DataFrame({"batch": pd.Categorical(batches)}, index=np.arange(len(batches)).astype(str))
     with np.errstate(all="ignore"):
-        corrected = combat(anndata.AnnData(values.copy(), obs), inplace=False)
+        combat(data := anndata.AnnData(values.copy(), obs))
+        corrected = data.X
         members = [batches == batch for batch in range(batches.max() + 1)]
         slopes = [corrected[rows].std(axis=0) / values[rows].std(axis=0) for rows in members]
         return np.array([slopes, [corrected[rows].mean(axis=0) for rows in members]])

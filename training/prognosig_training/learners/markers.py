@@ -110,7 +110,7 @@ def balanced_ridge(
 @kernel
 def _cholesky(gram: Floats) -> Floats:
     """SciPy's holds the GIL, and NumPy's works in double precision whatever it is given."""
-    return np.linalg.cholesky(gram)  # type: ignore[return-value]
+    return np.linalg.cholesky(gram)
 
 
 @kernel

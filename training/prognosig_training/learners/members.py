@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
@@ -18,7 +17,7 @@ _VARIANCES = 0.01 * 2.5 ** np.arange(9)
 _PATIENCE = 2
 _PROGRAMMES = 30
 # From a split's number and its rows of the genes, each gene's prior deviation, in any unit.
-Trust: TypeAlias = Callable[[int, Part], Floats]
+type Trust = Callable[[int, Part], Floats]
 
 
 def objective_of(outcome: Outcome) -> Objective:

@@ -21,7 +21,7 @@ _MOST_AFTER_SMOTE = 5000
 def oversampled(x: Floats, codes: Ints, seed: int) -> tuple[Floats, Ints]:
     """Smaller classes are filled up to the largest, or to an even share of 5,000 cells if that is less."""
     counts = np.bincount(codes)
-    target = min(counts.max(), _MOST_AFTER_SMOTE // len(counts))
+    target = min(int(counts.max()), _MOST_AFTER_SMOTE // len(counts))
     short = [code for code, count in enumerate(counts) if 1 < count < target]
     if not short:
         return x, codes

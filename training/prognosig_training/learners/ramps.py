@@ -31,7 +31,7 @@ class Ramps:
         values = inputs.take(self.source, axis=1)
         return np.clip(values, self.low, self.high, out=values)
 
-    def then(self, other: "Ramps", inputs: int) -> "Ramps":
+    def then(self, other: Ramps, inputs: int) -> Ramps:
         """These, and then `other`, whose inputs come after the first `inputs`."""
         source = np.r_[self.source, other.source + inputs]
         return Ramps(source, np.r_[self.low, other.low], np.r_[self.high, other.high])

@@ -55,7 +55,7 @@ def find_markers(values: Floats, genes: Sequence[str], codes: Ints, types: Seque
     spread = np.where(summary.varying, summary.deviation, np.inf)
     profiles = np.ascontiguousarray(np.nan_to_num((values - summary.mean) / spread, copy=False).T)
     auc = auc_by_type(profiles, codes, len(types))
-    ranked = np.lexsort((genes, -np.abs(auc - 0.5).max(axis=1).round(12)))
+    ranked = np.lexsort((np.array(genes), -np.abs(auc - 0.5).max(axis=1).round(12)))
     profiles = profiles[ranked]
     membership = codes[:, None] == np.arange(len(types))
     means = profiles @ (membership / np.maximum(membership.sum(axis=0), 1))

@@ -76,7 +76,7 @@ class Method(BaseModel):
         """Every sample that shapes the model, and its patient. None of them can test it."""
         return cohort.raw, cohort.patient_ids
 
-    def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
+    def complete(self, draft: Draft, evaluation: Evaluation, cohort: Cohort, recipe: Recipe) -> Draft:
         """Adds what is particular to this method to the model, its files or its report."""
         return draft
 

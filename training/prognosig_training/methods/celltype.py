@@ -107,7 +107,7 @@ class CellType(LabelMethod):
         costs = self.cost if name == self.learner == "svm" else None
         return Oversampled(name, costs, self.priors == "equal", self.inner_folds or 5, recipe.seed)
 
-    def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
+    def complete(self, draft: Draft, evaluation: Evaluation, cohort: Cohort, recipe: Recipe) -> Draft:
         # The evaluator imports the methods.
         from prognosig_training.cells.evidence import by_patient, with_learners, with_unknown
         from prognosig_training.markers import describe_markers

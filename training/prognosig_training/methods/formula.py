@@ -81,7 +81,7 @@ class Formula(SurvivalMethod):
             raise InputError(f"The formula has one gene under several names: {some(twice)}. Keep one.")
         return columns
 
-    def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
+    def complete(self, draft: Draft, evaluation: Evaluation, cohort: Cohort, recipe: Recipe) -> Draft:
         caveat = "These figures are optimistic if the weights were fitted to any of these patients."
         if self._name == BLADDER:
             caveat = "The weights were fitted to half of TCGA-BLCA, so on that cohort these figures are optimistic."

@@ -54,7 +54,7 @@ class MultiomicCox(SurvivalMethod):
         filters = ChangedGenes(classes, self.variability, self.max_missing, self.top)
         return [filters, Standardise(), ChainCox(classes, chain)]
 
-    def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
+    def complete(self, draft: Draft, evaluation: Evaluation, cohort: Cohort, recipe: Recipe) -> Draft:
         learner: ChainCox = evaluation.fitted[-1]
         genes, given = evaluation.fitted[-2].genes_, learner.classes[cohort.features.genes]
         final = learner.classes[genes[learner.panel_]]

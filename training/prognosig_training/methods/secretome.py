@@ -55,7 +55,7 @@ class Secretome(LabelMethod):
         learner = RecursiveSvm(self.max_features, self.cost, equal, self._inner_folds(cohort), recipe.seed)
         return [VariableGenes(), Standardise(), learner]
 
-    def complete(self, draft: Draft, evaluation: "Evaluation", cohort: Cohort, recipe: Recipe) -> Draft:
+    def complete(self, draft: Draft, evaluation: Evaluation, cohort: Cohort, recipe: Recipe) -> Draft:
         labels, evidence = cohort.outcome, draft.bundle.card.evidence
         assert isinstance(labels, Labels)
         caveats = [text for kind, text in _LIMITS_OF_LABELS.items() if self.labels_are in (kind, None)]
@@ -92,7 +92,7 @@ def _predicted_genes(bundle: Bundle, recipe: Recipe) -> dict[str, list[str]]:
     return {label: sorted({gene for gene, one in answers if one.get("label") == label}) for label in labels}
 
 
-def _held_out(cohort: Cohort, labels: Labels, evaluation: "Evaluation") -> bytes:
+def _held_out(cohort: Cohort, labels: Labels, evaluation: Evaluation) -> bytes:
     header = ["protein", "family", "label", *(f"held_out_probability_{name}" for name in labels.names)]
     columns = (cohort.raw.samples, labels.patients.tolist(), labels.codes, evaluation.outputs.mean(axis=0).tolist())
     rows = [[name, family, labels.names[code], *chances] for name, family, code, chances in zip(*columns, strict=True)]

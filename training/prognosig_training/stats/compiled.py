@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 import numba
 import numpy as np
@@ -20,10 +20,8 @@ from platformdirs import user_cache_path
 from prognosig_contracts.tables import Floats, Ints
 from prognosig_registry.store.location import Store
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compiles without the GIL, so that plain threads run folds and genes at once.
 
     Sums may be reordered, which lets them vectorise; NaN and infinity keep their meaning.

@@ -24,7 +24,7 @@ class Part:
     scale: Floats
 
     @classmethod
-    def of(cls, values: Floats, rows: Ints | None = None) -> "Part":
+    def of(cls, values: Floats, rows: Ints | None = None) -> Part:
         return cls(values, np.arange(len(values)) if rows is None else rows, np.ones(values.shape[1]))
 
     def times(self, weights: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Ridge regression of one training set on many gene panels, quick enough for hundreds of them."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
@@ -12,7 +11,7 @@ from prognosig_training.stats.likelihood import log_likelihood, new_terms, risk_
 
 _PENALTIES = np.geomspace(1e-3, 1e4, 57)
 _NEWTON_STEPS = 4
-Solver: TypeAlias = Callable[[Floats], Floats]
+type Solver = Callable[[Floats], Floats]
 
 
 class PanelRidge:

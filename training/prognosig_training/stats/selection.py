@@ -1,7 +1,7 @@
 """The tests behind differential, monotone and cancer-specific genes, for analyses and for the folds alike."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 import numpy as np
 from scipy.stats import false_discovery_control
@@ -11,7 +11,7 @@ from prognosig_training.stats.correlation import pearson
 from prognosig_training.stats.moments import moments
 from prognosig_training.stats.ranks import midranks, rank_sum, signed_rank, spearman
 
-Direction: TypeAlias = Literal["both", "raised", "lowered"]
+Direction = Literal["both", "raised", "lowered"]
 FDR, FOLD_CHANGE, TREND_P, MAX_OTHERS = 0.05, 2.0, 0.05, 2
 
 

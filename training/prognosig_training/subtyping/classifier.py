@@ -30,7 +30,7 @@ class Rediscovery:
     patients: Ints
     classes: Mapping[str, Ints]
     whole: Discovery
-    method: "Subtypes"
+    method: Subtypes
     seed: int
 
     def __sklearn_clone__(self) -> Self:

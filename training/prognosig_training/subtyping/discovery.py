@@ -93,7 +93,7 @@ def factorise(
     return Rank(rank, by_layer, [cophenetic(consensus(own)) for own in by_layer])
 
 
-def scan_ranks(layers: Sequence[Layer], method: "Subtypes", seed: int, progress: Progress) -> tuple[list[Rank], Rank]:
+def scan_ranks(layers: Sequence[Layer], method: Subtypes, seed: int, progress: Progress) -> tuple[list[Rank], Rank]:
     """Every rank, and the last before the layers' mean cophenetic coefficient falls."""
     scanned: list[Rank] = []
     chosen = -1
@@ -105,7 +105,7 @@ def scan_ranks(layers: Sequence[Layer], method: "Subtypes", seed: int, progress:
     return scanned, scanned[chosen]
 
 
-def discover(layers: Sequence[Layer], runs: Sequence[Sequence[Factors]], method: "Subtypes") -> Discovery:
+def discover(layers: Sequence[Layer], runs: Sequence[Sequence[Factors]], method: Subtypes) -> Discovery:
     """As many subtypes as the runs have metagenes, unless one comes out empty."""
     metagenes = [_extract(layer, own, method.per_metagene) for layer, own in zip(layers, runs, strict=True)]
     neighbours = min(method.neighbours, len(metagenes[0].values) // 4)

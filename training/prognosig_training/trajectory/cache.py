@@ -49,6 +49,6 @@ def course_of(cells: CohortAnalysis, options: TrajectoryOptions, seed: int, prog
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(path, course.model_dump_json().encode())
-    except (OSError, InputError):
+    except OSError, InputError:
         progress.say(f"  Cannot write to {path.parent}, so the trajectory is not cached.")
     return course
