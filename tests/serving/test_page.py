@@ -60,7 +60,7 @@ def test_one_sample_files_are_named_after_themselves(client):
 
 def cell_table():
     data = cells(30, seed=2)
-    table = data.to_df()
+    table = data.to_df().sparse.to_dense()
     table.iloc[0] = 0
     return table, data.obs[["donor"]]
 
