@@ -40,7 +40,7 @@ def test_the_whole_paper_runs_and_both_models_answer(cli, store, shared, tmp_pat
             assert response.json() == model.respond(table)
             return [one.get(field) for one in response.json()["predictions"]]
 
-        assert (answers(cell, cells.to_df(), "label") == cells.obs["group6"].to_numpy()).mean() > 0.9
+        assert (answers(cell, cells.to_df().sparse.to_dense(), "label") == cells.obs["group6"].to_numpy()).mean() > 0.9
         assert set(answers(risk, tumours, "risk_group")) >= {"low", "high"}
 
     tcga = [
