@@ -27,8 +27,8 @@ from peers.pyfunc_models import save_peer
 from prognosig_serving.background import direct, running
 from served_models import KINDS, Served
 
-# A round is repeated at the longer time if it saw too few answers.
-SECONDS, CONNECTIONS, ROUNDS = (1, 4), 8, 4
+# A round is repeated for longer if it saw too few answers.
+SECONDS, CONNECTIONS, ROUNDS = (1, 4, 16), 8, 4
 JSON, ARROW = "application/json", "application/vnd.apache.arrow.stream"
 FIGURES = "^(risk_score|probability_(?!kind))"
 PEERS = {
