@@ -1,6 +1,6 @@
 """`celltype` beside CellTypist on the same folds, and its lasso beside glmnet.
 
-CELLTYPIST_PYTHON names a Python that has `celltypist` and `scikit-learn<1.7`. Arguments choose among the tables.
+CELLTYPIST_PYTHON names a Python that has `celltypist` (see docs/benchmarks.md). Arguments choose among the tables.
 """
 
 import json
