@@ -124,7 +124,7 @@ def correlation(expression: str, genes: str, **_: str) -> Answer:
 def coexpression(expression: str, signature: str, **_: str) -> Answer:
     """Without the enrichment of the selected genes."""
     values, listed = read_expression(expression), read_list(signature)
-    x, own = values.to_numpy(float), values.columns.isin(listed)
+    x, own = values.to_numpy(float, copy=True), values.columns.isin(listed)
     x -= x.mean(axis=0)
     lengths = np.sqrt(np.einsum("sg,sg->g", x, x))
     r = (x.T @ x[:, own] / np.outer(lengths, lengths[own]))[~own]
