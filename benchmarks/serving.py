@@ -24,6 +24,7 @@ import pyarrow as pa
 
 from common import SCRATCH, print_table
 from peers.pyfunc_models import save_peer
+from prognosig_contracts.files.sources import FASTA_TYPES
 from prognosig_serving.background import direct, running
 from served_models import KINDS, Served
 
@@ -126,8 +127,11 @@ def megabytes(url: str) -> float:
 
 
 def our_requests(table: pd.DataFrame, *, arrow: bool) -> Iterator[tuple[str, Request]]:
-    field = "clinical" if "sequence" in table else "expression"
-    samples = [{"id": name, "expression": {}, field: values} for name, values in table.to_dict("index").items()]
+    if "sequence" in table:
+        records = "".join(f">{name}\n{sequence}\n" for name, sequence in table["sequence"].items())
+        yield "FASTA", Request(records.encode(), FASTA_TYPES[0])
+        return
+    samples = [{"id": name, "expression": values} for name, values in table.to_dict("index").items()]
     yield "JSON", Request(json.dumps({"samples": samples}).encode())
     if arrow:
         columns = pa.Table.from_pandas(
@@ -146,7 +150,7 @@ def rows(kind: str, served: Served) -> Iterator[list[str]]:
         url, _ = stack.enter_context(server(["prognosig", "serve"], "/readyz"))
         for title, table in served.requests.items():
             theirs = Request(json.dumps({"dataframe_records": table.to_dict("records")}).encode())
-            ours = dict(our_requests(table, arrow=len(table) >= 1000))
+            ours = dict(our_requests(table, arrow=len(table) >= 100))
             targets = [(address + route, theirs) for address, route in peers.items()]
             targets += [(f"{url}/v1/models/{served.model.card.name}@latest/predict", one) for one in ours.values()]
             expected = served.model.predict(table).filter(regex=FIGURES).to_numpy()

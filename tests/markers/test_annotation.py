@@ -106,3 +106,8 @@ def test_a_table_of_cells_has_its_tumours_found_too(registered, new_cells, colum
     table = new_cells.to_df().assign(**{column: new_cells.obs["donor"]})
     result = prognosig.analyze.composition(model="cell", expression=table)
     assert result.table["cells"].tolist() == new_cells.obs.groupby("donor", observed=True).size().tolist()
+
+
+def test_annotated_probabilities_can_be_edited(registered):
+    [probabilities] = prognosig.load("cell").annotate(cells(5)).obsm.values()
+    assert probabilities.flags.writeable

@@ -68,7 +68,8 @@ def _additions(obs: Any, scorer: Scorer, parts: Iterable[Scored]) -> dict[str, d
         # HDF5 reads a slash in a name as a path, so labels such as CD4/CD25 may only be values.
         probabilities = answers[[f"probability_{label}" for label in head.labels]]
         answers = answers.drop(columns=probabilities.columns).assign(probability=probabilities.max(axis=1))
-        additions["obsm"][f"{key}_probabilities"], record["labels"] = probabilities.to_numpy(), list(head.labels)
+        additions["obsm"][f"{key}_probabilities"] = probabilities.to_numpy(copy=True)
+        record["labels"] = list(head.labels)
         grid = FrameGrid(obs)
         columns = {name: tidy(grid.column(at)) for at, name in enumerate(grid.header) if name}
         if column := tumour_column(columns):
