@@ -88,7 +88,7 @@ def cells() -> Served:
         values = data.to_numpy()
         return twin.predict_proba(np.log2(1 + 1e4 * values[:, columns] / values.sum(axis=1, keepdims=True)))
 
-    return Served(model, peer, {"10 of 2,000 genes": counts[:10], "100 of 2,000 genes": counts[:100]})
+    return Served(model, peer, {"10 cells, 2,000 genes": counts[:10], "100 cells, 2,000 genes": counts[:100]})
 
 
 def secretome() -> Served:
