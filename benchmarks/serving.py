@@ -27,6 +27,7 @@ from peers.pyfunc_models import save_peer
 from prognosig_contracts.files.sources import FASTA_TYPES
 from prognosig_serving.background import direct, running
 from served_models import KINDS, Served
+from simulated_proteins import as_fasta
 
 # A round is repeated for longer if it saw too few answers.
 SECONDS, CONNECTIONS, ROUNDS = (1, 4, 16), 8, 4
@@ -128,8 +129,7 @@ def megabytes(url: str) -> float:
 
 def our_requests(table: pd.DataFrame, *, arrow: bool) -> Iterator[tuple[str, Request]]:
     if "sequence" in table:
-        records = "".join(f">{name}\n{sequence}\n" for name, sequence in table["sequence"].items())
-        yield "FASTA", Request(records.encode(), FASTA_TYPES[0])
+        yield "FASTA", Request(as_fasta(table["sequence"]).encode(), FASTA_TYPES[0])
         return
     samples = [{"id": name, "expression": values} for name, values in table.to_dict("index").items()]
     yield "JSON", Request(json.dumps({"samples": samples}).encode())
